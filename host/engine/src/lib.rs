@@ -1,1 +1,34 @@
-//! 
+//! Sitesheaf's job loop, with no I/O of its own.
+//!
+//! A host supplies what stands behind the [`seam`]s. [`sources`] turns sitemaps and lists into URLs,
+//! [`run`] takes each URL from the frontier to the sink, and both fetch through one [`Client`], which
+//! owns robots.txt, pacing, retries and redirects.
+
+pub mod address;
+mod client;
+mod cookies;
+mod credentials;
+mod failure;
+mod hosts;
+mod pace;
+pub mod page;
+pub mod robots;
+mod run;
+pub mod seam;
+mod settings;
+pub mod sources;
+mod visit;
+
+pub use client::Client;
+pub use cookies::{CookieFileError, Cookies};
+pub use credentials::Credentials;
+pub use failure::{Failure, Fatal};
+pub use pace::LocalPacer;
+pub use run::{Ending, Pipeline, run};
+pub use settings::{FetchSettings, MAX_PAGE_BYTES, Selection};
+pub use visit::{Outcome, Saved, fetch_page};
+
+/// Locks a mutex whose data is valid at every step, so a panic elsewhere need not spread.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,157 @@
+//! One hop: wait for the host's turn, send, read, and try again if that may help.
+
+use std::pin::pin;
+use std::time::{Duration, UNIX_EPOCH};
+
+use async_lock::SemaphoreGuardArc;
+use bytes::{Bytes, BytesMut};
+use futures::StreamExt;
+use futures::future::{Either, select};
+use http::header::{ACCEPT, CONTENT_LENGTH, RETRY_AFTER, USER_AGENT};
+use http::{HeaderMap, HeaderValue};
+use url::Url;
+
+use super::{Answer, Ask, Client, Trail};
+use crate::hosts::Site;
+use crate::seam::{Body, Request, Response};
+use crate::{Failure, address};
+
+/// A host that asks for more fails its pages instead, so the job ends and can be resumed later.
+const MAX_WAIT: Duration = Duration::from_secs(600);
+const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
+const MAX_BACK_OFF: Duration = Duration::from_secs(30);
+/// An error page or redirect up to this size is read, so that its connection can be used again.
+const MAX_DRAINED_BYTES: usize = 64 << 10;
+
+impl Client {
+    pub(super) async fn request(
+        &self,
+        site: &Site,
+        trail: &mut Trail,
+        ask: &Ask,
+    ) -> Result<Answer, Failure> {
+        let (clock, url) = (&self.network.clock, trail.end());
+        let mut retries = 0;
+        loop {
+            let back_off = FIRST_BACK_OFF.saturating_mul(1 << retries.min(16)).min(MAX_BACK_OFF);
+            let slot = self.take_turn(site, url).await?;
+            let start = clock.now();
+            let time_left = self.settings.timeout().saturating_sub(trail.spent);
+            let failure = match self.within(time_left, self.send(url, ask, slot, back_off)).await {
+                Ok(answer) => {
+                    trail.spent += clock.now() - start;
+                    return Ok(answer);
+                }
+                Err(failure) => failure,
+            };
+            if !failure.is_transient() || retries >= self.settings.retries {
+                return Err(failure);
+            }
+            clock.sleep(back_off).await;
+            retries += 1;
+        }
+    }
+
+    pub(crate) async fn within<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        match select(pin!(work), self.network.clock.sleep(limit)).await {
+            Either::Left((result, _)) => result,
+            Either::Right(_) => Err(Failure::Timeout(self.settings.timeout_ms)),
+        }
+    }
+
+    /// The turn is claimed with a slot in hand, so nothing comes between the claim and the request.
+    async fn take_turn(&self, site: &Site, url: &Url) -> Result<SemaphoreGuardArc, Failure> {
+        let _first_in_line = site.turnstile.lock().await;
+        let delay = Duration::from_millis(self.settings.delay_ms);
+        let gap = match site.robots.get() {
+            Some(Ok(robots)) if !self.settings.ignore_robots => robots.crawl_delay().max(delay),
+            _ => delay,
+        };
+        loop {
+            let slot = self.slots.acquire_arc().await;
+            let wait = self.network.pacer.claim(address::host(url), gap).await;
+            if wait.is_zero() {
+                return Ok(slot);
+            }
+            drop(slot);
+            if wait > MAX_WAIT.max(delay) {
+                return Err(Failure::LongWait { asked: wait.as_secs(), limit: MAX_WAIT.as_secs() });
+            }
+            self.network.clock.sleep(wait).await;
+        }
+    }
+
+    async fn send(
+        &self,
+        url: &Url,
+        ask: &Ask,
+        slot: SemaphoreGuardArc,
+        back_off: Duration,
+    ) -> Result<Answer, Failure> {
+        let mut headers = HeaderMap::with_capacity(4);
+        headers.insert(USER_AGENT, self.user_agent.clone());
+        headers.insert(ACCEPT, HeaderValue::from_static(ask.accept));
+        self.credentials().send(url, &mut headers);
+        let (method, may_be_private) = (ask.method.clone(), self.may_be_private(url));
+        let request = Request { method, url: url.clone(), headers, may_be_private };
+        let Response { status, headers, body } = self.network.fetcher.fetch(request).await?;
+        self.credentials().jar(url).receive(url, &headers);
+
+        let length = content_length(&headers);
+        if status.is_success() {
+            (ask.screen)(&headers)?;
+            let (body, rest) = read(body, length, ask.read_bytes).await?;
+            return Ok(Answer { status, headers, body, rest, slot });
+        }
+        let pause = match status.as_u16() {
+            429 => self.retry_after(&headers).or(Some(back_off)),
+            503 => self.retry_after(&headers),
+            _ => None,
+        };
+        if let Some(pause) = pause {
+            self.network.pacer.pause(address::host(url), pause).await;
+        }
+        if length.is_some_and(|length| length <= MAX_DRAINED_BYTES) {
+            // The status is the answer, whatever becomes of the body.
+            let drain = read(body, length, MAX_DRAINED_BYTES);
+            let _ = self.within(FIRST_BACK_OFF, drain).await;
+        }
+        match Failure::Status(status.as_u16()) {
+            failure if failure.is_transient() => Err(failure),
+            _ => Ok(Answer { status, headers, body: Bytes::new(), rest: None, slot }),
+        }
+    }
+
+    fn retry_after(&self, headers: &HeaderMap) -> Option<Duration> {
+        let value = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+        if let Ok(seconds) = value.parse() {
+            return Duration::try_from_secs_f64(seconds).ok();
+        }
+        let date = httpdate::parse_http_date(value).ok()?.duration_since(UNIX_EPOCH).ok()?;
+        Some(date.saturating_sub(self.network.clock.now()))
+    }
+}
+
+pub(crate) fn content_length(headers: &HeaderMap) -> Option<usize> {
+    headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
+}
+
+/// Reads to the end, or until past `limit`, when it also gives the unread rest.
+async fn read(
+    mut body: Body,
+    length: Option<usize>,
+    limit: usize,
+) -> Result<(Bytes, Option<Body>), Failure> {
+    let mut bytes = BytesMut::with_capacity(length.unwrap_or(0).min(limit));
+    while let Some(chunk) = body.next().await {
+        bytes.extend_from_slice(&chunk?);
+        if bytes.len() > limit {
+            return Ok((bytes.freeze(), Some(body)));
+        }
+    }
+    Ok((bytes.freeze(), None))
+}

@@ -1,0 +1,186 @@
+//! The polite client. Every request of every command passes the same checks here, at each hop:
+//! the address rule, robots.txt, and the host's pace.
+
+mod attempt;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use async_lock::{Semaphore, SemaphoreGuardArc};
+use bytes::Bytes;
+use http::header::LOCATION;
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use url::{Position, Url};
+
+pub(crate) use self::attempt::content_length;
+use crate::hosts::{Site, Sites};
+use crate::robots::Robots;
+use crate::seam::{Body, BoxFuture, Event, Network};
+use crate::{Credentials, Failure, Fatal, FetchSettings, address, lock};
+
+const MAX_REDIRECTS: usize = 20;
+/// RFC 9309 asks for at least 500 KiB.
+const MAX_ROBOTS_BYTES: usize = 2 << 20;
+
+pub struct Client {
+    pub(crate) network: Network,
+    pub(crate) settings: FetchSettings,
+    user_agent: HeaderValue,
+    named: Mutex<BTreeSet<String>>,
+    credentials: Mutex<Credentials>,
+    sites: Sites,
+    slots: Arc<Semaphore>,
+}
+
+/// What to request, and how much of the answer is worth reading.
+pub(crate) struct Ask {
+    pub method: Method,
+    pub accept: &'static str,
+    pub obey_robots: bool,
+    /// Refuses a successful answer by its headers, before its body is read.
+    pub screen: fn(&HeaderMap) -> Result<(), Failure>,
+    /// Reading stops once past this many bytes, and the rest is left in [`Answer::rest`].
+    pub read_bytes: usize,
+}
+
+impl Ask {
+    pub const ANYTHING: Self = Self {
+        method: Method::GET,
+        accept: "*/*",
+        obey_robots: true,
+        screen: |_| Ok(()),
+        read_bytes: 0,
+    };
+}
+
+pub(crate) struct Answer {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    pub rest: Option<Body>,
+    /// Until this is dropped, the request counts as in flight.
+    pub slot: SemaphoreGuardArc,
+}
+
+/// The way that one page has come.
+pub(crate) struct Trail {
+    /// The URL asked for, then each one that it was sent on to.
+    pub hops: Vec<Url>,
+    /// Time on the network, without waits and failed tries.
+    pub spent: Duration,
+}
+
+impl Trail {
+    pub fn new(url: Url) -> Self {
+        Self { hops: vec![url], spent: Duration::ZERO }
+    }
+
+    pub fn end(&self) -> &Url {
+        &self.hops[self.hops.len() - 1]
+    }
+
+    pub fn follow(&mut self, location: &str) -> Result<(), Failure> {
+        if self.hops.len() > MAX_REDIRECTS {
+            return Err(Failure::TooManyRedirects(MAX_REDIRECTS));
+        }
+        let next = address::join(self.end(), location);
+        let refused = || Failure::BadRedirect(format!("{location:.200} is not an http(s) URL"));
+        self.hops.push(next.ok_or_else(refused)?);
+        Ok(())
+    }
+}
+
+impl Client {
+    pub fn new(
+        network: Network,
+        settings: FetchSettings,
+        credentials: Credentials,
+    ) -> Result<Self, Fatal> {
+        let user_agent = HeaderValue::try_from(&settings.user_agent)
+            .map_err(|_| Fatal::Usage("the user agent holds a control character".into()))?;
+        Ok(Self {
+            slots: Arc::new(Semaphore::new(settings.concurrency.max(1))),
+            network,
+            settings,
+            user_agent,
+            named: Mutex::default(),
+            credentials: Mutex::new(credentials),
+            sites: Sites::default(),
+        })
+    }
+
+    /// The origins that the user named, which alone may have private addresses.
+    pub fn named_origins(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        lock(&self.named)
+    }
+
+    pub fn credentials(&self) -> MutexGuard<'_, Credentials> {
+        lock(&self.credentials)
+    }
+
+    pub(crate) fn warn(&self, text: String) {
+        self.network.watcher.notice(Event::Warning(text));
+    }
+
+    /// Requests the end of the trail and follows redirects. Any answer given has a 2xx status.
+    pub(crate) async fn get(&self, trail: &mut Trail, ask: &Ask) -> Result<Answer, Failure> {
+        loop {
+            let url = trail.end();
+            if !self.may_be_private(url) && address::spells_private(url) {
+                return Err(Failure::Private(address::origin(url).into()));
+            }
+            let site = self.sites.of(url);
+            if ask.obey_robots && !self.settings.ignore_robots {
+                let target = &url[Position::BeforePath..Position::AfterQuery];
+                if !self.robots(&site, url).await?.allows(target) {
+                    return Err(Failure::Robots);
+                }
+            }
+            let answer = self.request(&site, trail, ask).await?;
+            match (answer.status.as_u16(), answer.headers.get(LOCATION)) {
+                (200..=299, _) => return Ok(answer),
+                (301..=303 | 307 | 308, Some(location)) => {
+                    trail.follow(&String::from_utf8_lossy(location.as_bytes()))?;
+                }
+                (status, _) => return Err(Failure::Status(status)),
+            }
+        }
+    }
+
+    /// The sitemaps that an origin's robots.txt lists.
+    pub(crate) async fn sitemaps_of(&self, url: &Url) -> Result<Vec<Url>, Failure> {
+        let site = self.sites.of(url);
+        let listed = &self.robots(&site, url).await?.sitemaps;
+        let root = address::join(url, "/");
+        Ok(listed.iter().filter_map(|it| address::join(root.as_ref()?, it)).collect())
+    }
+
+    fn may_be_private(&self, url: &Url) -> bool {
+        self.settings.allow_private || self.named_origins().contains(address::origin(url))
+    }
+
+    async fn robots<'a>(&self, site: &'a Site, url: &Url) -> Result<&'a Robots, Failure> {
+        site.robots.get_or_init(|| self.fetch_robots(url)).await.as_ref().map_err(Clone::clone)
+    }
+
+    /// Boxed because it is a request made on the way to a request.
+    fn fetch_robots<'a>(&'a self, url: &'a Url) -> BoxFuture<'a, Result<Robots, Failure>> {
+        Box::pin(async move {
+            let mut trail = Trail::new(address::join(url, "/robots.txt").ok_or(Failure::Robots)?);
+            let ask = Ask { obey_robots: false, read_bytes: MAX_ROBOTS_BYTES, ..Ask::ANYTHING };
+            let robots = match self.get(&mut trail, &ask).await {
+                Ok(answer) => Robots::parse(&answer.body, &self.settings.user_agent),
+                Err(Failure::Status(..500) | Failure::TooManyRedirects(_)) => Robots::default(),
+                Err(private @ Failure::Private(_)) if trail.hops.len() == 1 => return Err(private),
+                Err(cause) => return Err(Failure::RobotsUnavailable(Box::new(cause))),
+            };
+            let delay = robots.crawl_delay();
+            if !delay.is_zero() && !self.settings.ignore_robots {
+                let host = address::host(url).into();
+                self.network.watcher.notice(Event::CrawlDelay { host, delay });
+            }
+            Ok(robots)
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! A cookie jar, and the files that browsers and curl export one to.
+
+use cookie_store::{CookieStore, RawCookie};
+use http::header::{COOKIE, SET_COOKIE};
+use http::{HeaderMap, HeaderValue};
+use serde::Deserialize;
+use thiserror::Error;
+use url::Url;
+
+#[derive(Clone, Default)]
+pub struct Cookies(CookieStore);
+
+/// Names the place of a fault, and never the text there, which may be a secret.
+#[derive(Debug, Error)]
+pub enum CookieFileError {
+    #[error("line {0} is not a cookie: expected the 7 tab-separated fields of a cookies.txt")]
+    Line(usize),
+    #[error("expected JSON cookies with a name, value and domain, at line {0}")]
+    Json(usize),
+    #[error("cookie {0} has a bad domain or path")]
+    Scope(usize),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Exported {
+    name: String,
+    value: String,
+    domain: String,
+    path: Option<String>,
+    #[serde(default)]
+    secure: bool,
+    host_only: Option<bool>,
+    /// Seconds since the epoch; zero or less for a session cookie.
+    #[serde(alias = "expirationDate", alias = "expiry")]
+    expires: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum JsonFile {
+    List(Vec<Exported>),
+    StorageState { cookies: Vec<Exported> },
+}
+
+impl Cookies {
+    /// Reads a Netscape `cookies.txt`, or JSON as browser extensions and Playwright write it.
+    pub fn parse(file: &str, now_secs: u64) -> Result<Self, CookieFileError> {
+        let exported = if file.trim_start().starts_with(['[', '{']) {
+            let json = serde_json::from_str(file);
+            match json.map_err(|error| CookieFileError::Json(error.line().max(1)))? {
+                JsonFile::List(cookies) | JsonFile::StorageState { cookies } => cookies,
+            }
+        } else {
+            netscape(file)?
+        };
+        let mut jar = Self::default();
+        for (number, cookie) in (1..).zip(exported) {
+            if cookie.expires.is_none_or(|at| at <= 0.0 || at > now_secs as f64) {
+                jar.insert(cookie).ok_or(CookieFileError::Scope(number))?;
+            }
+        }
+        Ok(jar)
+    }
+
+    fn insert(&mut self, exported: Exported) -> Option<()> {
+        let host = exported.domain.trim_start_matches('.');
+        let url = Url::parse(&format!("https://{host}/")).ok()?;
+        let mut cookie = RawCookie::new(exported.name, exported.value);
+        cookie.set_path(exported.path.unwrap_or_else(|| "/".into()));
+        cookie.set_secure(exported.secure);
+        if !exported.host_only.unwrap_or(!exported.domain.starts_with('.')) {
+            cookie.set_domain(url.host_str()?.to_owned());
+        }
+        self.0.insert_raw(&cookie, &url).ok().map(drop)
+    }
+
+    pub(crate) fn send(&self, url: &Url, headers: &mut HeaderMap) {
+        let mut pairs: Vec<_> =
+            self.0.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
+        if pairs.is_empty() {
+            return;
+        }
+        pairs.extend(headers.get(COOKIE).and_then(|given| given.to_str().ok()).map(String::from));
+        if let Ok(value) = HeaderValue::try_from(pairs.join("; ")) {
+            headers.insert(COOKIE, value);
+        }
+    }
+
+    pub(crate) fn receive(&mut self, url: &Url, headers: &HeaderMap) {
+        let values = headers.get_all(SET_COOKIE).iter();
+        let texts = values.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
+        self.0.store_response_cookies(texts.filter_map(|text| RawCookie::parse(text).ok()), url);
+    }
+}
+
+fn netscape(file: &str) -> Result<Vec<Exported>, CookieFileError> {
+    let lines = file.lines().map(|line| line.trim().trim_start_matches("#HttpOnly_"));
+    let cookie = |line: &str| {
+        let mut fields = line.splitn(7, '\t');
+        let mut next = || fields.next().map(String::from);
+        Some(Exported {
+            domain: next()?,
+            host_only: Some(!next()?.eq_ignore_ascii_case("true")),
+            path: Some(next()?),
+            secure: next()?.eq_ignore_ascii_case("true"),
+            expires: next()?.parse().ok(),
+            name: next()?,
+            value: next().unwrap_or_default(),
+        })
+    };
+    (1..)
+        .zip(lines)
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        .map(|(number, line)| cookie(line).ok_or(CookieFileError::Line(number)))
+        .collect()
+}

@@ -1,0 +1,55 @@
+//! The user's secrets, and the origins that they may go to. Nothing here can be printed or stored.
+
+use std::collections::{BTreeSet, HashMap};
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderValue};
+use url::Url;
+
+use crate::{Cookies, address};
+
+#[derive(Clone, Default)]
+pub struct Credentials {
+    /// Where `headers` and `cookies` go.
+    pub origins: BTreeSet<String>,
+    pub headers: HeaderMap,
+    pub cookies: Option<Cookies>,
+    logins: HashMap<String, HeaderValue>,
+    /// What sites set, kept apart so that the user's cookies never reach another port or subdomain.
+    session: Cookies,
+}
+
+impl Credentials {
+    /// Moves a URL's `user:password@` here, to be sent to its origin alone. Says if there was one.
+    pub fn take_login(&mut self, url: &mut Url) -> bool {
+        let Some(login) = address::strip_login(url) else { return false };
+        let login: Vec<u8> = percent_encoding::percent_decode_str(&login).collect();
+        let value = HeaderValue::try_from(format!("Basic {}", STANDARD.encode(login)));
+        self.logins.extend(value.map(|value| (address::origin(url).to_owned(), value)));
+        true
+    }
+
+    pub fn has_logins(&self) -> bool {
+        !self.logins.is_empty()
+    }
+
+    pub(crate) fn send(&mut self, url: &Url, headers: &mut HeaderMap) {
+        let origin = address::origin(url);
+        if let Some(login) = self.logins.get(origin) {
+            headers.insert(AUTHORIZATION, login.clone());
+        }
+        if self.origins.contains(origin) {
+            headers.extend(self.headers.clone());
+        }
+        self.jar(url).send(url, headers);
+    }
+
+    pub(crate) fn jar(&mut self, url: &Url) -> &mut Cookies {
+        match &mut self.cookies {
+            Some(cookies) if self.origins.contains(address::origin(url)) => cookies,
+            _ => &mut self.session,
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The two ways to go wrong: one page fails, or the job cannot go on.
+
+use thiserror::Error;
+
+/// Why one URL gave no page. The text is what `failures.csv` holds.
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub enum Failure {
+    #[error("blocked by robots.txt")]
+    Robots,
+    #[error("{0} (fetching robots.txt)")]
+    RobotsUnavailable(Box<Failure>),
+    #[error("private address: {0} is not an origin that you named; --allow-private allows it")]
+    Private(String),
+    #[error("connection failed: {0}")]
+    Connection(String),
+    #[error("incomplete body: {0}")]
+    Body(String),
+    #[error("timeout: no complete answer in {0} ms")]
+    Timeout(u64),
+    #[error("http {0}")]
+    Status(u16),
+    #[error("host asks for too long a wait: {asked} s, over the limit of {limit} s")]
+    LongWait { asked: u64, limit: u64 },
+    #[error("too many redirects: over {0}")]
+    TooManyRedirects(usize),
+    #[error("bad redirect: {0}")]
+    BadRedirect(String),
+    #[error("too large: over {} MiB", .0 >> 20)]
+    TooLarge(u64),
+    #[error("not html: {0}")]
+    NotHtml(String),
+    #[error("http 200 but no content extracted")]
+    NoContent,
+    #[error("http 200 but no content extracted: an empty script shell that needs JavaScript")]
+    ScriptShell,
+    #[error("bot challenge: the site sent a challenge instead of the page")]
+    Challenge,
+    #[error("parser failed: {0}")]
+    Parser(String),
+    #[error("unreadable: {0}")]
+    Unreadable(String),
+    #[error("duplicate of {0}")]
+    Duplicate(String),
+}
+
+impl Failure {
+    /// The reason under which a stored duplicate is counted.
+    pub const DUPLICATE: &str = "duplicate";
+
+    /// Whether the same request might succeed in a moment.
+    pub(crate) fn is_transient(&self) -> bool {
+        matches!(
+            self,
+            Self::Connection(_) | Self::Body(_) | Self::Timeout(_) | Self::Status(429 | 500..=599)
+        )
+    }
+
+    /// The part of a failure's text that it shares with others of its kind.
+    pub fn reason_of(text: &str) -> &str {
+        if text.starts_with("duplicate of ") {
+            Self::DUPLICATE
+        } else if ["not html", "connection failed", "http "].iter().any(|it| text.starts_with(it)) {
+            text
+        } else {
+            text.split_once(": ").map_or(text, |(reason, _)| reason)
+        }
+    }
+}
+
+/// Why a job cannot go on.
+#[derive(Debug, Error)]
+pub enum Fatal {
+    /// There is no room for results. What was stored is good, and the job can be resumed.
+    #[error("{0}")]
+    Full(String),
+    /// The request makes no sense as it was put.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Other(String),
+}

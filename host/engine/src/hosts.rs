@@ -1,0 +1,37 @@
+//! What the client remembers about each origin.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use async_lock::OnceCell;
+use url::Url;
+
+use crate::robots::Robots;
+use crate::{Failure, address, lock};
+
+/// Idle origins are forgotten past this many, so a list of a million sites needs no more memory.
+const REMEMBERED: usize = 20_000;
+
+#[derive(Default)]
+pub(crate) struct Site {
+    pub robots: OnceCell<Result<Robots, Failure>>,
+    /// Held while waiting for a turn, so each site has one request in the queue for a slot.
+    pub turnstile: async_lock::Mutex<()>,
+}
+
+#[derive(Default)]
+pub(crate) struct Sites(Mutex<HashMap<String, Arc<Site>>>);
+
+impl Sites {
+    pub fn of(&self, url: &Url) -> Arc<Site> {
+        let origin = address::origin(url);
+        let mut sites = lock(&self.0);
+        if let Some(site) = sites.get(origin) {
+            return site.clone();
+        }
+        if sites.len() >= REMEMBERED {
+            sites.retain(|_, site| Arc::strong_count(site) > 1);
+        }
+        sites.entry(origin.into()).or_default().clone()
+    }
+}

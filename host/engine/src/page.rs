@@ -1,0 +1,82 @@
+//! What a parser is asked for and gives back. `wit/page.wit` documents each field.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::Failure;
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub url: Option<Url>,
+    pub content_type: Option<String>,
+    pub body: bytes::Bytes,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Markdown,
+    Text,
+    None,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    pub format: Format,
+    pub full_page: bool,
+    pub selector: Option<String>,
+    pub exclude: Vec<String>,
+    pub metadata: bool,
+    pub links: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Metadata {
+    pub description: Option<String>,
+    pub author: Option<String>,
+    pub published: Option<String>,
+    pub modified: Option<String>,
+    pub language: Option<String>,
+    pub canonical: Option<String>,
+    pub open_graph: serde_json::Map<String, serde_json::Value>,
+    pub json_ld: Vec<serde_json::Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Link {
+    pub url: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Absence {
+    Empty,
+    ScriptShell,
+    Challenge,
+    Refresh(String),
+    NotHtml(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Page {
+    pub title: String,
+    /// Empty when `absence` says why.
+    pub content: String,
+    pub absence: Option<Absence>,
+    pub metadata: Option<Box<Metadata>>,
+    pub links: Vec<Link>,
+}
+
+impl From<Absence> for Failure {
+    fn from(absence: Absence) -> Self {
+        match absence {
+            Absence::Empty => Self::NoContent,
+            Absence::ScriptShell => Self::ScriptShell,
+            Absence::Challenge => Self::Challenge,
+            Absence::Refresh(to) => Self::BadRedirect(format!("the page only points to {to}")),
+            Absence::NotHtml(kind) => Self::NotHtml(kind),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The job loop: lease, visit, store, acknowledge.
+
+use std::collections::HashMap;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_lock::Semaphore;
+use futures::future::{Fuse, FusedFuture};
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt, select_biased};
+
+use crate::page::Options;
+use crate::seam::{Frontier, Parser, Room, Sink, Task};
+use crate::visit::visit;
+use crate::{Client, Fatal, Outcome, address};
+
+/// Outcomes are stored once there are this many, or once the first has waited this long.
+const BATCH: usize = 96;
+const BATCH_WAIT: Duration = Duration::from_millis(20);
+/// Fetched pages that may wait for the parser. When it is full, fetching pauses.
+const PARSE_ROOM: usize = 64;
+/// How many hosts can be paused, each with all its leases, before others have to wait.
+const PAUSED_HOSTS: usize = 16;
+
+/// Everything that a job runs on.
+pub struct Pipeline<'a> {
+    pub client: &'a Client,
+    pub parser: &'a dyn Parser,
+    pub options: &'a Arc<Options>,
+    pub frontier: &'a dyn Frontier,
+    pub sink: &'a dyn Sink,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Every URL has an outcome.
+    Finished,
+    /// Asked to stop. Finished pages are stored, and the rest wait in the frontier.
+    Stopped,
+}
+
+/// Runs a job until its frontier is empty or `stop` resolves.
+pub async fn run(pipeline: &Pipeline<'_>, stop: impl Future<Output = ()>) -> Result<Ending, Fatal> {
+    let parse_room = Arc::new(Semaphore::new(PARSE_ROOM));
+    let per_host = pipeline.client.settings.concurrency + PARSE_ROOM + 2 * BATCH;
+    let mut room = Room { total: per_host * PAUSED_HOSTS, per_host, leased: HashMap::new() };
+    let mut visits = FuturesUnordered::new();
+    let mut done = Vec::new();
+    let mut overdue = false;
+    let mut ending = Ending::Finished;
+
+    let mut stop = pin!(stop.fuse());
+    let mut timer = Fuse::terminated();
+    let mut exchanging = pin!(exchange(pipeline, Vec::new(), Some(room.clone())).fuse());
+    loop {
+        if exchanging.is_terminated() {
+            if visits.is_empty() && done.is_empty() {
+                return Ok(ending);
+            }
+            if visits.is_empty() || overdue || done.len() >= BATCH {
+                done.iter().for_each(|outcome: &Outcome| room.give_back(&outcome.task));
+                let room = (ending == Ending::Finished).then(|| room.clone());
+                exchanging.set(exchange(pipeline, std::mem::take(&mut done), room).fuse());
+                (timer, overdue) = (Fuse::terminated(), false);
+            }
+        }
+        select_biased! {
+            () = stop => {
+                ending = Ending::Stopped;
+                visits.clear();
+            }
+            tasks = exchanging => {
+                for task in tasks?.into_iter().filter(|_| ending == Ending::Finished) {
+                    room.take(&task);
+                    visits.push(visit(pipeline, &parse_room, task));
+                }
+            }
+            () = timer => overdue = true,
+            outcome = visits.select_next_some() => {
+                if done.is_empty() {
+                    timer = pipeline.client.network.clock.sleep(BATCH_WAIT).fuse();
+                }
+                done.push(outcome?);
+            }
+        }
+    }
+}
+
+/// Trades outcomes for new tasks. Leases come back only this way, so a slow sink slows fetching.
+async fn exchange(
+    pipeline: &Pipeline<'_>,
+    outcomes: Vec<Outcome>,
+    room: Option<Room>,
+) -> Result<Vec<Task>, Fatal> {
+    if !outcomes.is_empty() {
+        let outcomes: Arc<[Outcome]> = outcomes.into();
+        pipeline.sink.write(outcomes.clone()).await?;
+        pipeline.frontier.acknowledge(outcomes).await?;
+    }
+    match room {
+        Some(room) => pipeline.frontier.lease(room).await,
+        None => Ok(Vec::new()),
+    }
+}
+
+impl Room {
+    fn take(&mut self, task: &Task) {
+        self.total = self.total.saturating_sub(1);
+        *self.leased.entry(address::host(&task.url).into()).or_default() += 1;
+    }
+
+    fn give_back(&mut self, task: &Task) {
+        self.total += 1;
+        let host = address::host(&task.url);
+        match self.leased.get_mut(host) {
+            Some(count) if *count > 1 => *count -= 1,
+            _ => drop(self.leased.remove(host)),
+        }
+    }
+}

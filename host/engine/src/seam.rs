@@ -1,0 +1,159 @@
+//! What a host supplies to the engine.
+//!
+//! Futures are `Send` natively and not under WASI. An implementation takes `#[async_trait]` or
+//! `#[async_trait(?Send)]` to match its target.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{HeaderMap, Method, StatusCode};
+use url::Url;
+
+pub use self::threading::*;
+use crate::page::{Options, Page, Source};
+use crate::sources::Found;
+use crate::{Failure, Fatal, Outcome};
+
+#[cfg(not(target_family = "wasm"))]
+mod threading {
+    pub use Send as Movable;
+    pub use Sync as Sharable;
+    pub use futures::{future::BoxFuture, stream::BoxStream};
+}
+
+#[cfg(target_family = "wasm")]
+mod threading {
+    pub use futures::{future::LocalBoxFuture as BoxFuture, stream::LocalBoxStream as BoxStream};
+    pub trait Movable {}
+    impl<T> Movable for T {}
+    pub trait Sharable {}
+    impl<T> Sharable for T {}
+}
+
+pub struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    /// When false, the fetcher must not connect to a private address, whatever the name resolves to.
+    pub may_be_private: bool,
+}
+
+/// Decompressed bytes. A body that is cut off ends with an error.
+pub type Body = BoxStream<'static, Result<Bytes, Failure>>;
+
+pub struct Response {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Body,
+}
+
+/// Makes one request. It follows no redirect, keeps no cookie and sets no time limit.
+#[cfg_attr(not(target_family = "wasm"), async_trait)]
+#[cfg_attr(target_family = "wasm", async_trait(?Send))]
+pub trait Fetcher: Movable + Sharable {
+    async fn fetch(&self, request: Request) -> Result<Response, Failure>;
+}
+
+/// Keeps one rate and one back-off for each host.
+#[cfg_attr(not(target_family = "wasm"), async_trait)]
+#[cfg_attr(target_family = "wasm", async_trait(?Send))]
+pub trait Pacer: Movable + Sharable {
+    /// Takes the host's turn and gives zero, if `gap` has passed since the last turn and the host is
+    /// not paused. Otherwise takes nothing, and gives the time until it is worth asking again.
+    async fn claim(&self, host: &str, gap: Duration) -> Duration;
+    /// Grants no turn for this long.
+    async fn pause(&self, host: &str, length: Duration);
+}
+
+pub trait Clock: Movable + Sharable {
+    /// Time since the Unix epoch. It never runs backwards.
+    fn now(&self) -> Duration;
+    fn sleep(&self, length: Duration) -> BoxFuture<'static, ()>;
+}
+
+/// Turns bytes into pages and URLs, in a sandbox.
+#[cfg_attr(not(target_family = "wasm"), async_trait)]
+#[cfg_attr(target_family = "wasm", async_trait(?Send))]
+pub trait Parser: Movable + Sharable {
+    async fn page(&self, source: Source, options: &Arc<Options>) -> Result<Page, Failure>;
+    fn url_reader(&self, base: Option<&Url>, max_bytes: u64) -> Result<Box<dyn UrlReader>, Failure>;
+}
+
+/// Reads one sitemap, feed or list.
+pub trait UrlReader: Movable {
+    /// `None` ends the document.
+    fn feed(&mut self, chunk: Option<&[u8]>) -> Result<Found, Failure>;
+}
+
+/// A leased URL.
+#[derive(Clone, Debug)]
+pub struct Task {
+    /// Its line in `urls.txt`, from 1.
+    pub index: u64,
+    pub url: Url,
+}
+
+/// How many more tasks the loop can take. A limit for each host keeps a paused host from holding
+/// up the others.
+#[derive(Clone, Debug)]
+pub struct Room {
+    pub(crate) total: usize,
+    pub(crate) per_host: usize,
+    pub(crate) leased: HashMap<String, usize>,
+}
+
+impl Room {
+    pub fn total(&self) -> usize {
+        self.total
+    }
+
+    /// `host` is as [`crate::address::host`] gives it.
+    pub fn for_host(&self, host: &str) -> usize {
+        self.total.min(self.per_host.saturating_sub(self.leased.get(host).copied().unwrap_or(0)))
+    }
+}
+
+/// The queue and the visited set. A URL is admitted once, leased, and acknowledged only after its
+/// result is stored. A lease that is never acknowledged is given out again when the job resumes.
+#[cfg_attr(not(target_family = "wasm"), async_trait)]
+#[cfg_attr(target_family = "wasm", async_trait(?Send))]
+pub trait Frontier: Movable + Sharable {
+    /// Gives nothing only when no waiting URL fits the room.
+    async fn lease(&self, room: Room) -> Result<Vec<Task>, Fatal>;
+    /// The last of `hops` that is another page of this job. `task` was redirected along them.
+    async fn owner(&self, task: &Task, hops: &[Url]) -> Result<Option<Url>, Fatal>;
+    async fn acknowledge(&self, outcomes: Arc<[Outcome]>) -> Result<(), Fatal>;
+}
+
+/// Stores results. Writing one twice is harmless.
+#[cfg_attr(not(target_family = "wasm"), async_trait)]
+#[cfg_attr(target_family = "wasm", async_trait(?Send))]
+pub trait Sink: Movable + Sharable {
+    async fn write(&self, outcomes: Arc<[Outcome]>) -> Result<(), Fatal>;
+}
+
+/// Something that a person watching the job should know.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// Part of the input was passed over, and the job goes on.
+    Warning(String),
+    CrawlDelay { host: String, delay: Duration },
+    /// The job's totals, over all its runs.
+    Progress { selected: u64, saved: u64, failed: u64 },
+}
+
+pub trait Watcher: Movable + Sharable {
+    fn notice(&self, event: Event);
+}
+
+/// The seams that fetching needs.
+#[derive(Clone)]
+pub struct Network {
+    pub fetcher: Arc<dyn Fetcher>,
+    pub pacer: Arc<dyn Pacer>,
+    pub clock: Arc<dyn Clock>,
+    pub watcher: Arc<dyn Watcher>,
+}
