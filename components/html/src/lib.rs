@@ -23,25 +23,27 @@
 //! assert_eq!(text, "Fish & chips");
 //! ```
 
+#[cfg(test)]
+mod differential;
+mod doctype;
+mod encoding;
 mod entities;
+mod lexer;
+mod limits;
 mod node_set;
+mod parser;
 mod sink;
+mod svg;
 mod tag;
 mod tree;
 mod walk;
 
+pub use encoding::{decode, sniff_encoding};
 pub use node_set::NodeSet;
+pub use parser::parse;
 pub use tag::Tag;
 pub use tree::{Document, NodeId};
 pub use walk::{Edge, Walk};
 
 /// The depth at which nesting is flattened, as in browsers.
 pub const MAX_DEPTH: usize = 512;
-
-/// Parses a whole document. An owned `String` becomes the tree's storage without a copy.
-pub fn parse(source: impl Into<String>) -> Document {
-    use html5ever::tendril::TendrilSink;
-    let mut options = html5ever::ParseOpts::default();
-    options.tree_builder.scripting_enabled = false;
-    html5ever::parse_document(sink::Sink::new(String::new()), options).one(source.into())
-}

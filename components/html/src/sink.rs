@@ -73,7 +73,8 @@ impl Sink {
             return attrs;
         }
         let (pending_tag, pending) = self.pending.get();
-        if pending_tag == tag {
+        // A formatting element may be an earlier one reopened, and always has a stand-in if need be.
+        if pending_tag == tag && !tag.is_formatting() {
             return pending;
         }
         let start = document.attrs.len();
@@ -98,7 +99,7 @@ impl Sink {
         }
     }
 
-    pub fn insert_text(&self, parent: NodeId, before: Option<NodeId>, text: &str) {
+    fn insert_text(&self, parent: NodeId, before: Option<NodeId>, text: &str) {
         let document = &mut *self.document.borrow_mut();
         let previous = document.nodes.preceding(parent, before);
         if let Some(previous) = previous.filter(|&node| document.tag(node) == Tag::Text) {
