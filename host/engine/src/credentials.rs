@@ -8,12 +8,14 @@ use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue};
 use url::Url;
 
-use crate::{Cookies, address};
+use crate::{Cookies, Fatal, address};
 
 #[derive(Clone, Default)]
 pub struct Credentials {
     /// Where `headers` and `cookies` go.
     pub origins: BTreeSet<String>,
+    /// Whether the user gave `origins` in full, so that a list adds nothing to them.
+    pub origins_are_final: bool,
     pub headers: HeaderMap,
     pub cookies: Option<Cookies>,
     logins: HashMap<String, HeaderValue>,
@@ -29,6 +31,23 @@ impl Credentials {
         let value = HeaderValue::try_from(format!("Basic {}", STANDARD.encode(login)));
         self.logins.extend(value.map(|value| (address::origin(url).to_owned(), value)));
         true
+    }
+
+    /// Adds the origin of a list that has only one. Guessing among several would leak the secrets.
+    pub(crate) fn offer(&mut self, list: &str, origins: BTreeSet<String>) -> Result<(), Fatal> {
+        if self.origins_are_final || self.headers.is_empty() && self.cookies.is_none() {
+            return Ok(());
+        }
+        if origins.len() > 1 && self.origins.is_empty() {
+            return Err(Fatal::Usage(format!(
+                "{list} has more than one origin, so say where headers and cookies may go with \
+                 --credentials-for ORIGIN"
+            )));
+        }
+        if origins.len() == 1 {
+            self.origins.extend(origins);
+        }
+        Ok(())
     }
 
     pub fn has_logins(&self) -> bool {

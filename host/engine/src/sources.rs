@@ -1,6 +1,6 @@
 //! From what the user named to URLs: sitemaps, indexes, feeds, lists and sites.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ops::ControlFlow;
 
 use futures::future::join_all;
@@ -85,6 +85,7 @@ pub async fn list(
         children: VecDeque::new(),
         under: None,
         pages: 0,
+        origins: BTreeSet::new(),
         satisfied: false,
     };
     for input in inputs {
@@ -107,6 +108,8 @@ struct Lister<'a> {
     /// The path that a site's pages must start with.
     under: Option<String>,
     pages: usize,
+    /// The first two origins in the input: enough to tell one from several.
+    origins: BTreeSet<String>,
     satisfied: bool,
 }
 
@@ -120,11 +123,14 @@ struct Document {
 impl Lister<'_> {
     async fn read_input(&mut self, input: Input) -> Result<(), Fatal> {
         self.seen.clear();
+        self.origins.clear();
         (self.under, self.pages) = (None, 0);
         let (name, mut result) = match input {
             Input::Local { name, body, names_origins } => {
                 let document = Document { name: name.clone(), url: None, body, names_origins };
-                (name, self.read(Ok(document)).await?)
+                let result = self.read(Ok(document)).await?;
+                self.client.credentials().offer(&name, std::mem::take(&mut self.origins))?;
+                (name, result)
             }
             Input::Remote(url) => (url.to_string(), self.read_remote(&url).await?),
         };
@@ -273,6 +279,9 @@ impl Lister<'_> {
             } else {
                 address::strip_login(&mut url).is_some()
             };
+            if self.origins.len() < 2 {
+                self.origins.insert(address::origin(&url).into());
+            }
             last_origin = format!("{}/", address::origin(&url));
             if had_login {
                 *text = url.into();

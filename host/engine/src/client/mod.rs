@@ -119,7 +119,7 @@ impl Client {
         lock(&self.credentials)
     }
 
-    pub(crate) fn warn(&self, text: String) {
+    pub fn warn(&self, text: String) {
         self.network.watcher.notice(Event::Warning(text));
     }
 

@@ -1,0 +1,67 @@
+//! The files that account for a job. They are views of the state, written again by each run.
+
+use std::borrow::Cow;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use rusqlite::Connection;
+use rusqlite::types::ValueRef;
+use sitesheaf_engine::Fatal;
+
+use super::pages::Writer;
+use super::{Summary, URL_LIST};
+
+const MANIFEST: &str = r#"
+    SELECT number AS "index", url, file, 200 AS status, html_bytes, markdown_bytes, fetch_ms, title
+    FROM pages JOIN urls USING (number) ORDER BY number"#;
+const FAILURES: &str =
+    r#"SELECT number AS "index", url, error FROM failures JOIN urls USING (number) ORDER BY number"#;
+
+pub fn write_urls(folder: &Path, db: &Connection) -> Result<(), Fatal> {
+    Writer::new(folder).write_with(URL_LIST, |file| {
+        let mut out = BufWriter::with_capacity(64 << 10, file);
+        let mut query = db.prepare("SELECT url FROM urls ORDER BY number").map_err(io::Error::other)?;
+        for url in query.query_map([], |row| row.get::<_, String>(0)).map_err(io::Error::other)? {
+            writeln!(out, "{}", url.map_err(io::Error::other)?)?;
+        }
+        out.flush()
+    })
+}
+
+pub fn write_results(folder: &Path, db: &Connection, summary: &Summary) -> Result<(), Fatal> {
+    let files = Writer::new(folder);
+    files.write_with("manifest.csv", |file| write_csv(db, MANIFEST, file))?;
+    files.write_with("failures.csv", |file| write_csv(db, FAILURES, file))?;
+    files.write_with("summary.json", |file| {
+        file.write_all((serde_json::to_string_pretty(summary)? + "\n").as_bytes())
+    })
+}
+
+fn write_csv(db: &Connection, query: &str, out: impl Write) -> io::Result<()> {
+    let unwrap_io = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    };
+    let mut csv = csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(out);
+    let mut query = db.prepare(query).map_err(io::Error::other)?;
+    let columns = query.column_count();
+    csv.write_record(query.column_names()).map_err(unwrap_io)?;
+    let mut rows = query.raw_query();
+    while let Some(row) = rows.next().map_err(io::Error::other)? {
+        let cells = (0..columns).map(|column| match row.get_ref_unwrap(column) {
+            ValueRef::Integer(number) => number.to_string().into_bytes().into(),
+            ValueRef::Text(text) => as_text(text),
+            _ => Cow::default(),
+        });
+        csv.write_record(cells).map_err(unwrap_io)?;
+    }
+    csv.flush()
+}
+
+/// A spreadsheet runs a cell that starts like a formula, and shows one behind an apostrophe.
+fn as_text(cell: &[u8]) -> Cow<'_, [u8]> {
+    match cell.first() {
+        Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r') => [b"'", cell].concat().into(),
+        _ => cell.into(),
+    }
+}

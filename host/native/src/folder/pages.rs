@@ -1,0 +1,56 @@
+//! Files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use sitesheaf_engine::Fatal;
+
+use super::STATE_DIR;
+use crate::file_error;
+
+pub fn name(index: u64) -> String {
+    format!("{index:05}.md")
+}
+
+/// Writes one folder's files, one at a time, by way of a scratch file in its state folder.
+pub struct Writer {
+    folder: PathBuf,
+    scratch: PathBuf,
+}
+
+impl Writer {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.into(), scratch: folder.join(STATE_DIR).join("partial") }
+    }
+
+    pub fn write(&self, name: &str, content: &str) -> Result<(), Fatal> {
+        self.write_with(name, |file| file.write_all(content.as_bytes()))
+    }
+
+    pub fn write_with(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<(), Fatal> {
+        let path = self.folder.join(name);
+        let filled = File::create(&self.scratch).and_then(|mut file| fill(&mut file));
+        filled.and_then(|()| fs::rename(&self.scratch, &path)).map_err(|error| {
+            // On a full disk, this is the room that the state needs to close.
+            let _ = fs::remove_file(&self.scratch);
+            file_error(&path, error)
+        })
+    }
+
+    pub fn remove(&self, name: &str) -> Result<(), Fatal> {
+        let path = self.folder.join(name);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(file_error(&path, error)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn has_content(&self, name: &str) -> bool {
+        self.folder.join(name).metadata().is_ok_and(|file| file.len() > 0)
+    }
+}

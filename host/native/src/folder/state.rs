@@ -1,0 +1,94 @@
+//! The SQLite file under `.sheaf/`: its tables, its format version and the stored job.
+
+use std::path::Path;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+use sitesheaf_engine::Fatal;
+
+use crate::Job;
+
+/// Kept in `PRAGMA user_version`. A change to the tables needs a new number and a migration.
+const FORMAT: u32 = 1;
+
+const TABLES: &str = "
+    CREATE TABLE job (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL);
+    -- The selected URLs. `number` is the line in urls.txt.
+    CREATE TABLE urls (number INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE);
+    CREATE TABLE pages (
+        number INTEGER PRIMARY KEY REFERENCES urls,
+        file TEXT NOT NULL,
+        html_bytes INTEGER NOT NULL,
+        markdown_bytes INTEGER NOT NULL,
+        fetch_ms INTEGER NOT NULL,
+        title TEXT NOT NULL
+    );
+    CREATE TABLE failures (number INTEGER PRIMARY KEY REFERENCES urls, error TEXT NOT NULL);
+";
+
+/// Turns SQLite's errors into the job's.
+pub trait Sql<T> {
+    fn sql(self) -> Result<T, Fatal>;
+}
+
+impl<T> Sql<T> for rusqlite::Result<T> {
+    fn sql(self) -> Result<T, Fatal> {
+        self.map_err(|error| match error.sqlite_error_code() {
+            // A quota, a file size limit, and a full disk under the WAL index all show as I/O errors.
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+                Fatal::Full(format!("the disk is full or failing: {error}"))
+            }
+            _ => Fatal::Other(format!("the job's state is unusable: {error}")),
+        })
+    }
+}
+
+pub fn open(file: &Path) -> Result<Connection, Fatal> {
+    let db = Connection::open(file).sql()?;
+    let is_new = !has_tables(&db, file)?;
+    // A new file holds nothing worth a flush. After that, NORMAL survives a power cut.
+    db.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = OFF").sql()?;
+    if is_new {
+        db.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT")).sql()?;
+    }
+    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768").sql()?;
+    db.set_prepared_statement_cache_capacity(64);
+    Ok(db)
+}
+
+pub fn open_to_read(file: &Path) -> Result<Option<Connection>, Fatal> {
+    let db = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE).sql()?;
+    // One snapshot, so that counts agree while a job writes.
+    db.execute_batch("PRAGMA query_only = ON; BEGIN").sql()?;
+    Ok(has_tables(&db, file)?.then_some(db))
+}
+
+fn has_tables(db: &Connection, file: &Path) -> Result<bool, Fatal> {
+    match db.query_row("PRAGMA user_version", [], |row| row.get(0)).sql()? {
+        0 => Ok(false),
+        FORMAT => Ok(true),
+        later => Err(Fatal::Other(format!(
+            "{} has format version {later}, and this sheaf reads version {FORMAT}: upgrade sheaf",
+            file.display()
+        ))),
+    }
+}
+
+pub fn job(db: &Connection) -> Result<Option<Job>, Fatal> {
+    let json: Option<String> = db.query_row("SELECT json FROM job", [], |row| row.get(0)).optional().sql()?;
+    let unreadable = |error| Fatal::Other(format!("the stored job is unreadable: {error}"));
+    json.map(|json| serde_json::from_str(&json).map_err(unreadable)).transpose()
+}
+
+pub fn save(db: &Connection, job: &Job) -> Result<(), Fatal> {
+    let json = serde_json::to_string(job)
+        .map_err(|error| Fatal::Other(format!("the job cannot be stored: {error}")))?;
+    db.execute("REPLACE INTO job VALUES (1, ?)", [json]).sql().map(drop)
+}
+
+pub fn selected(db: &Connection) -> rusqlite::Result<u64> {
+    count(db, "SELECT coalesce(max(number), 0) FROM urls")
+}
+
+pub fn count(db: &Connection, query: &str) -> rusqlite::Result<u64> {
+    db.query_row(query, [], |row| row.get(0)).map(i64::unsigned_abs)
+}

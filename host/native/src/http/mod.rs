@@ -1,0 +1,104 @@
+//! The fetcher: reqwest, with the address rule applied to what names resolve to.
+
+mod dns;
+mod tls;
+
+use std::error::Error;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::stream;
+use hyper_util::client::proxy::matcher::Matcher;
+use sitesheaf_engine::seam::{Fetcher, Request, Response};
+use sitesheaf_engine::{Failure, Fatal, address};
+use url::Url;
+
+use self::dns::{Names, PrivateAddress, Resolver};
+
+pub struct HttpFetcher {
+    /// Connects anywhere, which it must to reach a proxy.
+    open: reqwest::Client,
+    /// Connects only to public addresses. It shares no connection with `open`.
+    guarded: reqwest::Client,
+    public_names: Resolver,
+    /// The environment's proxies; `None` when one proxy was given for everything.
+    environment: Option<Matcher>,
+}
+
+impl HttpFetcher {
+    pub fn new(proxy: Option<&Url>) -> Result<Self, Fatal> {
+        let tls = tls::config().map_err(|error| Fatal::Other(format!("TLS: {error}")))?;
+        let names = Arc::new(Names::default());
+        let builder = |resolver: Resolver| {
+            reqwest::Client::builder()
+                .tls_backend_preconfigured(tls.clone())
+                .dns_resolver(resolver)
+                .redirect(reqwest::redirect::Policy::none())
+                .http1_allow_obsolete_multiline_headers_in_responses(true)
+                .http1_ignore_invalid_headers_in_responses(true)
+                .http1_allow_spaces_after_header_name_in_responses(true)
+        };
+        let broken = |error| Fatal::Other(format!("cannot set up HTTP: {}", root_cause(&error)));
+        let public_names = Resolver { names: names.clone(), public_only: true };
+        let mut open = builder(Resolver { names, public_only: false });
+        if let Some(proxy) = proxy {
+            open = open.proxy(reqwest::Proxy::all(proxy.clone()).map_err(broken)?);
+        }
+        Ok(Self {
+            open: open.build().map_err(broken)?,
+            guarded: builder(public_names.clone()).no_proxy().build().map_err(broken)?,
+            public_names,
+            environment: proxy.is_none().then(Matcher::from_system),
+        })
+    }
+
+    async fn client_for(&self, request: &Request) -> Result<&reqwest::Client, Failure> {
+        if request.may_be_private {
+            return Ok(&self.open);
+        }
+        let origin = address::origin(&request.url);
+        let proxied = |matcher: &Matcher| origin.parse().is_ok_and(|it| matcher.intercept(&it).is_some());
+        if !self.environment.as_ref().is_none_or(proxied) {
+            return Ok(&self.guarded);
+        }
+        // The proxy makes the connection, so the name is all that can be checked.
+        if let Some(name) = request.url.domain() {
+            self.public_names.lookup(name).await.map_err(|error| failure(origin, &*error))?;
+        }
+        Ok(&self.open)
+    }
+}
+
+#[async_trait]
+impl Fetcher for HttpFetcher {
+    async fn fetch(&self, request: Request) -> Result<Response, Failure> {
+        let client = self.client_for(&request).await?;
+        let mut outgoing = reqwest::Request::new(request.method, request.url.clone());
+        *outgoing.headers_mut() = request.headers;
+        let sent = client.execute(outgoing).await;
+        let mut response = sent.map_err(|error| failure(address::origin(&request.url), &error))?;
+        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        let body = stream::try_unfold(response, |mut response| async {
+            let chunk = response.chunk().await.map_err(|error| Failure::Body(root_cause(&error)))?;
+            Ok(chunk.map(|chunk| (chunk, response)))
+        });
+        Ok(Response { status, headers, body: Box::pin(body) })
+    }
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |error| (*error).source())
+}
+
+/// The outer errors only repeat the URL, or may hold the proxy's.
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    causes(error).last().unwrap_or(error).to_string()
+}
+
+fn failure(origin: &str, error: &(dyn Error + 'static)) -> Failure {
+    if causes(error).any(|cause| cause.is::<PrivateAddress>()) {
+        Failure::Private(origin.into())
+    } else {
+        Failure::Connection(root_cause(error))
+    }
+}

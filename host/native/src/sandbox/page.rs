@@ -1,0 +1,93 @@
+//! One instance of the `page` component, and its WIT types as the engine's.
+
+use sitesheaf_engine::page::{Absence, Format, Link, Metadata, Options, Page, Source};
+use wasmtime::Store;
+use wasmtime::component::InstancePre;
+
+use self::bindings::exports::sitesheaf::parse::extract as wit;
+use super::Guest;
+
+mod bindings {
+    wasmtime::component::bindgen!({ path: "../../wit", world: "page" });
+}
+
+/// A page, or what is wrong with the options.
+pub type Extracted = Result<Page, String>;
+
+pub struct Extractor {
+    store: Store<Guest>,
+    exports: bindings::Page,
+}
+
+impl Extractor {
+    pub fn new(component: &InstancePre<Guest>) -> wasmtime::Result<Self> {
+        let mut store = Guest::store(component.engine());
+        let exports = bindings::PagePre::new(component.clone())?.instantiate(&mut store)?;
+        Ok(Self { store, exports })
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.store.data().memory_bytes
+    }
+
+    pub fn extract(&mut self, source: Source, options: &Options) -> wasmtime::Result<Extracted> {
+        let source = wit::Source {
+            url: source.url.map(String::from),
+            content_type: source.content_type,
+            body: source.body.into(),
+        };
+        Guest::restart_clock(&mut self.store);
+        let extract = self.exports.sitesheaf_parse_extract();
+        Ok(extract.call_extract(&mut self.store, &source, &lower(options))?.map(lift))
+    }
+}
+
+fn lower(options: &Options) -> wit::Options {
+    wit::Options {
+        format: match options.format {
+            Format::Markdown => wit::Format::Markdown,
+            Format::Text => wit::Format::Text,
+            Format::None => wit::Format::None,
+        },
+        full_page: options.full_page,
+        selector: options.selector.clone(),
+        exclude: options.exclude.clone(),
+        metadata: options.metadata,
+        links: options.links,
+    }
+}
+
+fn lift(page: wit::Page) -> Page {
+    let absence = page.content.as_ref().err().cloned().map(|absence| match absence {
+        wit::Absence::Empty => Absence::Empty,
+        wit::Absence::ScriptShell => Absence::ScriptShell,
+        wit::Absence::Challenge => Absence::Challenge,
+        wit::Absence::Refresh(url) => Absence::Refresh(url),
+        wit::Absence::NotHtml(kind) => Absence::NotHtml(kind),
+    });
+    Page {
+        title: page.title,
+        content: page.content.unwrap_or_default(),
+        absence,
+        metadata: page.metadata.map(|metadata| Box::new(lift_metadata(metadata))),
+        links: page.links.into_iter().map(|it| Link { url: it.url, text: it.text }).collect(),
+    }
+}
+
+fn lift_metadata(metadata: wit::Metadata) -> Metadata {
+    let mut open_graph = serde_json::Map::new();
+    // The protocol gives the first of a repeated property precedence.
+    for (property, value) in metadata.open_graph {
+        open_graph.entry(property).or_insert(value.into());
+    }
+    Metadata {
+        description: metadata.description,
+        author: metadata.author,
+        published: metadata.published,
+        modified: metadata.modified,
+        language: metadata.language,
+        canonical: metadata.canonical,
+        open_graph,
+        json_ld: metadata.json_ld.iter().filter_map(|it| serde_json::from_str(it).ok()).collect(),
+    }
+}

@@ -1,0 +1,112 @@
+//! A thread for each core, each with its own instance of the `page` component.
+
+use std::num::NonZero;
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::collections::VecDeque;
+
+use futures::channel::oneshot;
+use sitesheaf_engine::page::{Options, Source};
+use sitesheaf_engine::{Failure, lock};
+use wasmtime::Engine;
+use wasmtime::component::InstancePre;
+
+use super::page::{Extracted, Extractor};
+use super::{Guest, PAGE, failure, link};
+
+/// WebAssembly memory never shrinks, so an instance that one large page has grown is replaced.
+const REUSED_MEMORY_BYTES: usize = 48 << 20;
+
+pub struct Pool(Arc<Shared>);
+
+struct Shared {
+    engine: Engine,
+    component: OnceLock<Result<InstancePre<Guest>, Failure>>,
+    queue: Mutex<Queue>,
+    arrived: Condvar,
+}
+
+struct Queue {
+    calls: VecDeque<Call>,
+    idle: usize,
+    unstarted: usize,
+    closed: bool,
+}
+
+struct Call {
+    source: Source,
+    options: Arc<Options>,
+    reply: oneshot::Sender<Result<Extracted, Failure>>,
+}
+
+impl Pool {
+    pub fn new(engine: Engine) -> Self {
+        let unstarted = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let queue = Mutex::new(Queue { calls: VecDeque::new(), idle: 0, unstarted, closed: false });
+        Self(Arc::new(Shared { engine, component: OnceLock::new(), queue, arrived: Condvar::new() }))
+    }
+
+    pub async fn extract(&self, source: Source, options: &Arc<Options>) -> Result<Extracted, Failure> {
+        let (reply, answer) = oneshot::channel();
+        self.submit(Call { source, options: options.clone(), reply });
+        answer.await.unwrap_or_else(|_| Err(Failure::Parser("its thread stopped".into())))
+    }
+
+    fn submit(&self, call: Call) {
+        let mut queue = lock(&self.0.queue);
+        queue.calls.push_back(call);
+        if queue.idle > 0 {
+            drop(queue);
+            self.0.arrived.notify_one();
+        } else if queue.unstarted > 0 {
+            queue.unstarted -= 1;
+            let shared = self.0.clone();
+            std::thread::spawn(move || shared.work());
+        }
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        lock(&self.0.queue).closed = true;
+        self.0.arrived.notify_all();
+    }
+}
+
+impl Shared {
+    fn work(&self) {
+        let mut kept = None;
+        while let Some(Call { source, options, reply }) = self.next_call() {
+            if !reply.is_canceled() {
+                let _ = reply.send(self.extract(&mut kept, source, &options));
+            }
+        }
+    }
+
+    fn next_call(&self) -> Option<Call> {
+        let mut queue = lock(&self.queue);
+        queue.idle += 1;
+        let waited = self.arrived.wait_while(queue, |it| it.calls.is_empty() && !it.closed);
+        let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
+        queue.idle -= 1;
+        queue.calls.pop_front()
+    }
+
+    /// An instance that traps is not put back, so a trap fails one page.
+    fn extract(
+        &self,
+        kept: &mut Option<Extractor>,
+        source: Source,
+        options: &Options,
+    ) -> Result<Extracted, Failure> {
+        let mut extractor = match kept.take() {
+            Some(extractor) => extractor,
+            None => {
+                let component = self.component.get_or_init(|| link(&self.engine, "page", PAGE));
+                Extractor::new(component.as_ref().map_err(Clone::clone)?).map_err(failure)?
+            }
+        };
+        let extracted = extractor.extract(source, options).map_err(failure)?;
+        *kept = Some(extractor).filter(|it| it.memory_bytes() <= REUSED_MEMORY_BYTES);
+        Ok(extracted)
+    }
+}
