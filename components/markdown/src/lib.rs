@@ -1,7 +1,20 @@
 //! Writes parts of an HTML tree as GitHub Flavored Markdown, or as plain text.
+//!
+//! `writer` walks the tree and knows HTML; `output` holds the buffer and knows Markdown.
 
-use sitesheaf_html::{Document, NodeId, NodeSet, Tag};
+mod bytes;
+mod join;
+mod math;
+mod output;
+mod traits;
+mod tree;
+mod writer;
+
+use sitesheaf_html::{Document, NodeId, NodeSet};
 use url::Url;
+
+pub use join::Joiner;
+pub use traits::is_invisible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -20,11 +33,6 @@ pub struct Options<'a> {
 }
 
 /// Writes each root in turn. The result ends with one newline, or is empty.
-pub fn write(document: &Document, roots: &[NodeId], _options: &Options) -> String {
-    roots.iter().map(|&root| format!("{}\n", document.text_content(root))).collect()
-}
-
-/// Whether a node and its subtree never show. Hidden tab panels and closed `<details>` do show.
-pub fn is_invisible(document: &Document, node: NodeId) -> bool {
-    matches!(document.tag(node), Tag::Script | Tag::Style)
+pub fn write(document: &Document, roots: &[NodeId], options: &Options) -> String {
+    writer::Writer::new(document, roots, options).write()
 }

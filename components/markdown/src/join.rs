@@ -1,0 +1,95 @@
+//! Resolves links against a page's address, without the URL parser where they are plain.
+
+use url::{Position, Url};
+
+use crate::bytes::{ALPHANUMERIC, set};
+
+/// Bytes that the URL standard copies unchanged into a path, a query and a fragment alike.
+static PLAIN: [bool; 256] = set(&[ALPHANUMERIC, b"-._~/?#&=%+,:;@!$()*"]);
+static IN_LABEL: [bool; 256] = set(&[b"abcdefghijklmnopqrstuvwxyz0123456789-"]);
+
+/// A base address, cut once into the pieces that links are joined to.
+pub struct Joiner<'a> {
+    base: &'a Url,
+    origin: &'a str,
+    folder: &'a str,
+    document: &'a str,
+    is_web: bool,
+}
+
+impl<'a> Joiner<'a> {
+    pub fn new(base: &'a Url) -> Self {
+        let path = &base[..Position::AfterPath];
+        Self {
+            base,
+            origin: &base[..Position::BeforePath],
+            folder: &path[..path.rfind('/').map_or(0, |at| at + 1)],
+            document: &base[..Position::AfterQuery],
+            is_web: matches!(base.scheme(), "http" | "https"),
+        }
+    }
+
+    /// Appends what `Url::join` would give, and says whether there was such a URL.
+    pub fn join(&self, link: &str, out: &mut String) -> bool {
+        match self.plain(link) {
+            Some(pieces) => out.extend(pieces),
+            None => match self.base.join(link) {
+                Ok(url) => out.push_str(url.as_str()),
+                Err(_) => return false,
+            },
+        }
+        true
+    }
+
+    fn plain<'s>(&'s self, link: &'s str) -> Option<[&'s str; 2]> {
+        if !self.is_web || !link.bytes().all(|byte| PLAIN[usize::from(byte)]) {
+            return None;
+        }
+        let web = link.strip_prefix("https://").or_else(|| link.strip_prefix("http://"));
+        if let Some(rest) = web {
+            let (host, path) = rest.split_at(rest.bytes().position(|byte| byte == b'/')?);
+            return (is_plain_host(host) && !has_dot_segment(path)).then_some(["", link]);
+        }
+        match link.as_bytes() {
+            [b'#', ..] => Some([self.document, link]),
+            [b'/', b'/', ..] => None,
+            [b'/', ..] => (!has_dot_segment(link)).then_some([self.origin, link]),
+            _ => self.relative(link),
+        }
+    }
+
+    fn relative<'s>(&'s self, link: &'s str) -> Option<[&'s str; 2]> {
+        let (mut folder, mut link) = (self.folder, link.strip_prefix("./").unwrap_or(link));
+        while let Some(rest) = link.strip_prefix("../") {
+            // The `url` crate keeps a segment that looks like a drive letter, on any scheme.
+            if folder.ends_with(":/") || folder.ends_with("|/") {
+                return None;
+            }
+            let above = folder[..folder.len() - 1].rfind('/')? + 1;
+            folder = &folder[..above.max(self.origin.len() + 1)];
+            link = rest;
+        }
+        let named = link.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        (named && !link.contains(':') && !has_dot_segment(link)).then_some([folder, link])
+    }
+}
+
+/// A name in lower case that is neither an IP address nor Punycode, and has no port or user.
+fn is_plain_host(host: &str) -> bool {
+    let mut last = &[][..];
+    let plain = host.as_bytes().split(|&byte| byte == b'.').all(|label| {
+        last = label;
+        !label.is_empty()
+            && !label.starts_with(b"xn--")
+            && label.iter().all(|&byte| IN_LABEL[usize::from(byte)])
+    });
+    plain && last[0].is_ascii_lowercase()
+}
+
+/// Errs towards yes.
+fn has_dot_segment(path: &str) -> bool {
+    let path = path.as_bytes();
+    (1..path.len()).any(|at| {
+        path[at - 1] == b'/' && matches!(path[at..], [b'.', ..] | [b'%', b'2', b'e' | b'E', ..])
+    })
+}

@@ -1,0 +1,212 @@
+//! Code, in blocks and in spans, without what highlighters put around it.
+
+use sitesheaf_html::{Document, Edge, NodeId, Tag};
+
+use super::{Exit, Step, Writer, language};
+use crate::bytes::{is_blank, is_unprintable};
+use crate::traits::{self, Traits};
+use crate::tree::{is_bare, near, next_element, previous_element, text_is};
+
+impl Writer<'_> {
+    pub(super) fn code(&mut self, node: NodeId, traits: Traits) -> Step {
+        let document = self.document;
+        let first = || document.descendants(node).take(16);
+        if first().any(|below| matches!(document.tag(below), Tag::Pre | Tag::Table)) {
+            return Step::Into;
+        }
+        let breaks = |below| matches!(document.tag(below), Tag::Br | Tag::Div);
+        let styled = traits.has(traits::BLOCK)
+            || (traits.has(traits::CODE_BLOCK) && first().any(|b| document.text(b).contains('\n')));
+        if self.out.line().is_none() && (styled || first().any(breaks)) {
+            return self.code_block(node);
+        }
+        self.code_span(node);
+        Step::Over
+    }
+
+    /// A link inside the span cuts it, since code cannot hold one.
+    fn code_span(&mut self, root: NodeId) {
+        let document = self.document;
+        let mut code = std::mem::take(&mut self.code);
+        let mut walk = document.walk(root);
+        while let Some(edge) = walk.next() {
+            match edge {
+                Edge::Open(node) if node == root => {}
+                Edge::Open(node) => match (document.tag(node), self.shown(node)) {
+                    (_, None) => walk.skip_subtree(),
+                    (Tag::A, Some(traits)) => {
+                        self.flush_span(&mut code);
+                        if self.link(node, traits) == Step::Over {
+                            walk.skip_subtree();
+                        }
+                    }
+                    (tag, _) if tag == Tag::Br || tag.is_block() => code.push('\n'),
+                    _ => push_printable(&mut code, document.text(node)),
+                },
+                Edge::Close(node) if document.tag(node).is_block() => code.push('\n'),
+                Edge::Close(node) if node == root => self.flush_span(&mut code),
+                Edge::Close(node) => {
+                    if let Some((_, Exit::Mark)) = self.exits.pop_if(|(link, _)| *link == node) {
+                        self.flush_span(&mut code);
+                        self.out.close_mark();
+                    }
+                }
+            }
+        }
+        self.code = code;
+    }
+
+    fn flush_span(&mut self, code: &mut String) {
+        if code.contains(['\n', '\t']) {
+            // White space that holds a line end is the source's layout, and not part of the code.
+            let words = code.split_whitespace().collect::<Vec<_>>().join(" ");
+            self.out.text(&code[..code.len() - code.trim_start().len()]);
+            self.out.code(&words);
+            self.out.text(&code[code.trim_end().len()..]);
+        } else {
+            self.out.code(code);
+        }
+        code.clear();
+    }
+
+    pub(super) fn code_block(&mut self, root: NodeId) -> Step {
+        let document = self.document;
+        let mut code = std::mem::take(&mut self.code);
+        let header = self.gather_lines(root, &mut code);
+        if !code.is_empty() && !code.ends_with('\n') {
+            // The indentation of the end tag is no line.
+            code.truncate(code.trim_end_matches([' ', '\t']).len());
+            if !code.ends_with('\n') {
+                code.push('\n');
+            }
+        }
+        let is_meant = || {
+            document.first_child(root).is_some_and(|inner| {
+                document.tag(inner) == Tag::Code
+                    && is_bare(document, inner)
+                    && self.out.is_markdown()
+            })
+        };
+        if !is_blank(&code) || is_meant() {
+            self.out.code_block(&language::of(document, root, header), &code);
+        } else {
+            self.out.boundary();
+        }
+        code.clear();
+        self.code = code;
+        Step::Over
+    }
+
+    /// Appends a block's text as it shows, and gives the header that was left out of it.
+    fn gather_lines(&self, root: NodeId, code: &mut String) -> Option<NodeId> {
+        let document = self.document;
+        let mut header = None;
+        // A line's element has ended. A line end in the source just after it is the same one.
+        let mut owed = false;
+        let mut lines: Vec<(NodeId, usize, bool)> = Vec::new();
+        let mut walk = document.walk(root);
+        walk.next();
+        while let Some(edge) = walk.next() {
+            let node = match edge {
+                Edge::Open(node) => node,
+                Edge::Close(node) => {
+                    if let Some((_, start, counts)) = lines.pop_if(|(line, ..)| *line == node) {
+                        owed |= if code.len() == start { counts } else { !code.ends_with('\n') };
+                    }
+                    continue;
+                }
+            };
+            let tag = document.tag(node);
+            let text = if tag == Tag::Br { "\n" } else { document.text(node) };
+            if !text.is_empty() {
+                let between_cells = document.parent(node).is_some_and(|parent| {
+                    matches!(document.tag(parent), Tag::Table | Tag::Tbody | Tag::Tr | Tag::Ol)
+                });
+                if !between_cells {
+                    if std::mem::take(&mut owed) && !text.starts_with('\n') {
+                        code.push('\n');
+                    }
+                    push_printable(code, text);
+                }
+                walk.skip_subtree();
+                continue;
+            }
+            let Some(traits) = self.shown(node).filter(|&t| !self.is_decoration(node, t)) else {
+                header = header.or(Some(node).filter(|_| tag == Tag::Div));
+                walk.skip_subtree();
+                continue;
+            };
+            let counts = traits.has(traits::CODE_LINE) || matches!(tag, Tag::Tr | Tag::Li);
+            if (counts && tag != Tag::Code) || (tag.is_block() && tag != Tag::Td) {
+                if std::mem::take(&mut owed) || !(code.is_empty() || code.ends_with('\n')) {
+                    code.push('\n');
+                }
+                lines.push((node, code.len(), counts));
+            }
+        }
+        header
+    }
+
+    /// A gutter, a button or a header inside a block.
+    fn is_decoration(&self, node: NodeId, traits: Traits) -> bool {
+        let document = self.document;
+        let is_number = || text_is(document, node, 6, |text| text.parse::<u32>().is_ok());
+        let is_bar = |class: &str| class.ends_with("header") || class.ends_with("toolbar");
+        match document.tag(node) {
+            Tag::Button | Tag::Script => true,
+            Tag::Code => false,
+            Tag::Div if traits.has(traits::UNSELECTABLE) || document.classes(node).any(is_bar) => {
+                true
+            }
+            _ if traits.has(traits::GUTTER) => holds_only_numbers(document, node),
+            _ if traits.has(traits::UNSELECTABLE) => is_number(),
+            _ => {
+                document.previous_sibling(node).is_none()
+                    && document.next_sibling(node).is_some_and(|next| document.is_element(next))
+                    && is_number()
+                    && document
+                        .parent(node)
+                        .is_some_and(|p| Traits::of(document, p).has(traits::ROW))
+            }
+        }
+    }
+
+    /// For an element outside any block whose class is a gutter's.
+    pub(super) fn is_gutter_beside_code(&self, node: NodeId) -> bool {
+        let document = self.document;
+        let is_code = |other| {
+            near(document, other, Tag::Pre).is_some()
+                || document.classes(other).any(|class| class.contains("code"))
+        };
+        let beside = [next_element(document, node), previous_element(document, node)];
+        let is_listing =
+            document.tag(node) == Tag::Pre && near(document, node, Tag::Code).is_some();
+        !is_listing
+            && beside.into_iter().flatten().any(is_code)
+            && holds_only_numbers(document, node)
+            && !(document.tag(node) == Tag::Td && beside[0].is_none())
+    }
+}
+
+/// A `<div>` that is a code block only by its style.
+pub fn is_unmarked_block(document: &Document, node: NodeId) -> bool {
+    let monospaced = document.attr(node, "style").is_some_and(|style| style.contains("monospace"));
+    let only_text = document.children(node).all(|child| !document.is_element(child));
+    let named = || document.classes(node).any(|class| class.starts_with("code"));
+    monospaced || (only_text && named()) || document.has_class(node, "cm-content")
+}
+
+fn holds_only_numbers(document: &Document, node: NodeId) -> bool {
+    let numeric = |c: char| c.is_ascii_digit() || c.is_whitespace() || matches!(c, '.' | ':' | '|');
+    document.descendants(node).all(|below| document.text(below).chars().all(numeric))
+}
+
+fn push_printable(code: &mut String, text: &str) {
+    let plain = |byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
+    if text.bytes().fold(true, |all, byte| all & plain(byte)) {
+        return code.push_str(text);
+    }
+    // Highlighters indent with no-break spaces, which no compiler takes.
+    let kept = text.chars().filter(|&c| !is_unprintable(c) && !matches!(c, '\r' | '\x0c'));
+    code.extend(kept.map(|c| if c == '\u{a0}' { ' ' } else { c }));
+}

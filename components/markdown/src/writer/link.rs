@@ -1,0 +1,131 @@
+//! Links, and the destinations that they share with images.
+
+use std::fmt::Write;
+
+use sitesheaf_html::{NodeId, Tag};
+
+use super::{Exit, Step, Writer};
+use crate::bytes::{ALPHANUMERIC, is_reference, push_collapsed, set};
+use crate::output::{Line, Mark};
+use crate::traits::{self, Traits};
+use crate::tree::{near, short_text};
+
+static SAFE: [bool; 256] = set(&[ALPHANUMERIC, b"-._~/?#=%+,:;@!$*'"]);
+
+impl Writer<'_> {
+    pub(super) fn link(&mut self, node: NodeId, traits: Traits) -> Step {
+        let document = self.document;
+        let Some(href) = document.attr(node, "href") else { return Step::Into };
+        let href = href.trim_matches(|c| c <= ' ');
+        if let Some((page, id)) = href.split_once('#') {
+            if self.is_permalink(node, traits, page.is_empty()) {
+                return Step::Over;
+            }
+            if page.is_empty() {
+                if self.cite_note(node, id, traits) {
+                    return Step::Over;
+                } else if id.is_empty() || matches!(self.out.line(), Some(Line::Heading(_))) {
+                    return Step::Into;
+                }
+            }
+        }
+        if !self.out.is_markdown() || self.out.is_inside(Mark::Link) || !self.set_target(href) {
+            return Step::Into;
+        }
+        let only = document.first_child(node).filter(|&c| document.next_sibling(c).is_none());
+        let text = only.map_or("", |child| document.text(child));
+        let title = document.attr(node, "title").unwrap_or_default();
+        if title.is_empty() && text == &self.target[1..] && is_autolink(text) {
+            self.scratch.clear();
+            self.scratch.extend(["<", text, ">"]);
+            self.out.atom(&self.scratch);
+            return Step::Over;
+        }
+        let spelled = |(a, b): (u8, u8)| a == b || (a, b) == (b' ', b'_');
+        let names_page =
+            title.len() < href.len() && title.bytes().rev().zip(href.bytes().rev()).all(spelled);
+        self.end_target(if names_page || title.eq_ignore_ascii_case(text) { "" } else { &title });
+        if self.out.open_link(&self.target) {
+            self.exits.push((node, Exit::Mark));
+        }
+        Step::Into
+    }
+
+    /// A sign that links to the place where it stands, or from a footnote back to its text.
+    fn is_permalink(&self, node: NodeId, traits: Traits, same_page: bool) -> bool {
+        let document = self.document;
+        let Some(text) = short_text(document, node, 32) else { return false };
+        let is_sign = |c| "¶#§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}\u{200b}".contains(c);
+        let in_heading = matches!(self.out.line(), Some(Line::Heading(_)));
+        let marked = traits.has(traits::PERMALINK);
+        if text.chars().all(is_sign) {
+            return (same_page || marked || in_heading)
+                && (marked || near(document, node, Tag::Img).is_none());
+        }
+        let names = ["permalink", "link", "anchor", "link to this heading", "link to this section"];
+        let is_whole = document.previous_sibling(node).or(document.next_sibling(node)).is_none();
+        (marked || in_heading) && !is_whole && names.iter().any(|n| text.eq_ignore_ascii_case(n))
+    }
+
+    /// Starts `target` with an address, unless following it would run code or it is a blob.
+    pub(super) fn set_target(&mut self, address: &str) -> bool {
+        let letters =
+            || address.bytes().filter(|&byte| byte > b' ').map(|b| b.to_ascii_lowercase());
+        let has_scheme = |scheme: &&str| letters().take(scheme.len()).eq(scheme.bytes());
+        if ["javascript:", "vbscript:", "data:", "blob:", "about:"].iter().any(has_scheme) {
+            return false;
+        }
+        self.target.clear();
+        self.target.push('(');
+        if !self.joiner.as_ref().is_some_and(|joiner| joiner.join(address, &mut self.target)) {
+            self.target.push_str(address);
+        }
+        if !self.target.bytes().skip(1).all(|byte| SAFE[usize::from(byte)]) {
+            std::mem::swap(&mut self.target, &mut self.scratch);
+            self.target.clear();
+            self.target.push('(');
+            push_destination(&mut self.target, &self.scratch[1..]);
+        }
+        true
+    }
+
+    pub(super) fn end_target(&mut self, title: &str) {
+        self.scratch.clear();
+        push_collapsed(&mut self.scratch, title);
+        if !self.scratch.is_empty() {
+            self.target.push_str(if self.target.len() == 1 { "<> \"" } else { " \"" });
+            for (at, c) in self.scratch.char_indices() {
+                let after = &self.scratch.as_bytes()[at + 1..];
+                if matches!(c, '"' | '\\' | '`') || (c == '&' && is_reference(after)) {
+                    self.target.push('\\');
+                }
+                self.target.push(c);
+            }
+            self.target.push('"');
+        }
+        self.target.push(')');
+    }
+}
+
+fn is_autolink(url: &str) -> bool {
+    (url.starts_with("https://") || url.starts_with("http://")) && !url.contains('\\')
+}
+
+fn push_destination(out: &mut String, url: &str) {
+    let depth = url.bytes().try_fold(0_u8, |depth, byte| match byte {
+        b'(' => (depth < 3).then_some(depth + 1),
+        b')' => depth.checked_sub(1),
+        _ => Some(depth),
+    });
+    for (at, c) in url.char_indices() {
+        match c {
+            '(' | ')' if depth != Some(0) => out.extend(['\\', c]),
+            '&' if is_reference(&url.as_bytes()[at + 1..]) => out.push_str("\\&"),
+            '\t' | '\n' | '\r' => {}
+            _ if c.is_control() || c.is_whitespace() || "<>\\`\"".contains(c) => {
+                c.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| _ = write!(out, "%{byte:02X}"));
+            }
+            _ => out.push(c),
+        }
+    }
+}
