@@ -109,7 +109,7 @@ fn table(sample: &[&str], delimiter: u8) -> Option<((usize, usize), Layout)> {
     let first = urls.iter().position(|columns| !columns.is_empty())?;
     let data: Vec<usize> = (first..grid.len()).filter(|&row| !urls[row].is_empty()).collect();
     let split = data.iter().filter(|&&row| grid[row].len() > 1).count();
-    if split * 2 <= data.len() || is_prose(data.len(), grid.len()) {
+    if split * 2 < data.len() || is_prose(data.len(), grid.len()) {
         return None;
     }
 
@@ -132,7 +132,7 @@ fn table(sample: &[&str], delimiter: u8) -> Option<((usize, usize), Layout)> {
         || showing * 2 > data.len()
         || (regular && showing > 0)
         || (regular && data.len() > 1 && data.iter().all(titled))
-        || delimiter == b'\t';
+        || (delimiter == b'\t' && split * 2 > data.len());
     if !evident {
         return None;
     }
