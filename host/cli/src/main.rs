@@ -1,1 +1,73 @@
-fn main(){}
+//! The `sheaf` binary: it reads flags, calls the library and reports.
+
+mod args;
+mod commands;
+mod progress;
+mod terminal;
+
+use std::num::NonZero;
+use std::process::ExitCode;
+
+use clap::Parser;
+use sitesheaf::engine::Fatal;
+
+use crate::args::{Cli, Command};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Finished = 0,
+    Failed = 1,
+    Usage = 2,
+    /// Stopped early, and resumable.
+    Stopped = 3,
+}
+
+fn main() -> ExitCode {
+    let exit = match Cli::try_parse() {
+        Ok(cli) => run(cli.command).unwrap_or_else(report),
+        Err(error) if error.to_string().starts_with("error:") => {
+            terminal::say(args::one_line(&error));
+            Exit::Usage
+        }
+        Err(help) => help.exit(),
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command) -> anyhow::Result<Exit> {
+    // Parsing has its own threads. With few cores, more threads for the network only add hand-overs.
+    let mut runtime = match std::thread::available_parallelism().map_or(1, NonZero::get) / 4 {
+        0 | 1 => tokio::runtime::Builder::new_current_thread(),
+        threads => {
+            let mut builder = tokio::runtime::Builder::new_multi_thread();
+            builder.worker_threads(threads);
+            builder
+        }
+    };
+    let runtime = runtime.enable_all().build()?;
+    let exit = runtime.block_on(async {
+        match command {
+            Command::Bulk(args) => commands::bulk::run(args).await,
+            Command::Convert(args) => commands::convert::run(args).await,
+            Command::Map(args) => commands::map::run(args).await,
+            Command::Status(args) => commands::status::run(&args),
+        }
+    });
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    exit
+}
+
+fn report(error: anyhow::Error) -> Exit {
+    if terminal::is_closed_pipe(&error) {
+        return Exit::Finished;
+    }
+    terminal::say(format_args!("error: {error:#}"));
+    match error.downcast_ref() {
+        Some(Fatal::Usage(_)) => Exit::Usage,
+        _ => Exit::Failed,
+    }
+}

@@ -69,6 +69,21 @@ pub struct Page {
     pub links: Vec<Link>,
 }
 
+impl Page {
+    /// The page as `--format json` gives it.
+    pub fn to_json(&self, url: Option<&Url>) -> serde_json::Value {
+        let mut metadata = serde_json::json!(self.metadata.as_deref().unwrap_or(&Metadata::default()));
+        metadata["title"] = self.title.as_str().into();
+        serde_json::json!({
+            "url": url,
+            "title": self.title,
+            "metadata": metadata,
+            "markdown": self.content,
+            "links": self.links,
+        })
+    }
+}
+
 impl From<Absence> for Failure {
     fn from(absence: Absence) -> Self {
         match absence {

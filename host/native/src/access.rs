@@ -57,7 +57,7 @@ impl Needs {
         let others = [
             (self.cookies && !given.cookies, "--cookies <FILE>"),
             (self.proxy_login && !given.proxy_login, "--proxy <URL with its password>"),
-            (self.login && !given.login, "the source URL with its user name and password"),
+            (self.login && !given.login, "<SOURCE with its password>"),
         ];
         let others = others.into_iter().filter(|(missing, _)| *missing).map(|(_, it)| it.into());
         headers.map(|name| format!("--header '{name}: <VALUE>'")).chain(others).collect()

@@ -6,13 +6,13 @@ use std::time::Instant;
 
 use futures::future::{Either, select};
 use sitesheaf_engine::seam::Watcher;
-use sitesheaf_engine::{Ending, Fatal, Pipeline, run};
+use sitesheaf_engine::{Ending, Fatal, Pipeline};
 
 use crate::listing::Listing;
 use crate::{Access, Folder, Job, Scraper, Source, Summary};
 
 /// Starts `job` in `folder`, or continues it there. It ends early, and resumably, when `stop` resolves.
-pub async fn bulk(
+pub async fn run(
     folder: Folder,
     mut job: Job,
     mut access: Access,
@@ -45,7 +45,7 @@ pub async fn bulk(
         Ok(true) => {
             let store = folder.start(watcher)?;
             let (client, parser) = (&scraper.client, &scraper.sandbox);
-            run(&Pipeline { client, parser, options: &options, frontier: &store, sink: &store }, stop).await
+            sitesheaf_engine::run(&Pipeline { client, parser, options: &options, frontier: &store, sink: &store }, stop).await
         }
         Ok(false) => Ok(Ending::Stopped),
         Err(fatal) => return Err(fatal),

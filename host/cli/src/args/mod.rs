@@ -1,0 +1,80 @@
+//! The command line. A flag that several commands share has one definition here.
+//!
+//! A flag that was not given leaves its setting alone, so the same code starts a job from the
+//! defaults and resumes one from its folder.
+
+mod access;
+mod content;
+mod fetch;
+
+use std::num::NonZero;
+
+use clap::{Args, Parser, Subcommand};
+use sitesheaf::engine::Selection;
+
+pub use self::access::AccessArgs;
+pub use self::content::ContentArgs;
+pub use self::fetch::FetchArgs;
+use crate::commands::{bulk, convert, map, status};
+
+/// Turns whole sites into clean Markdown.
+#[derive(Parser)]
+#[command(name = "sheaf", version, max_term_width = 100, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  sheaf bulk https://example.com --out pages
+  sheaf bulk --out pages --resume
+  sheaf convert https://example.com/guide.html
+  sheaf map https://example.com/sitemap.xml --include /docs/";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Save the pages of sitemaps, feeds, URL lists or sites as a folder of Markdown
+    Bulk(bulk::Args),
+    /// Convert one page to standard output, or a folder of pages to another
+    Convert(convert::Args),
+    /// Print the URLs that sitemaps, feeds, URL lists or sites list
+    Map(map::Args),
+    /// Show a folder's counts, and its failures by reason
+    Status(status::Args),
+}
+
+#[derive(Args)]
+pub struct FilterArgs {
+    /// Keep only URLs that start with this: a whole URL or a path
+    #[arg(long, value_name = "PREFIX", num_args = 1..)]
+    include: Vec<String>,
+    /// Take at most this many URLs
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZero<u64>>,
+}
+
+impl FilterArgs {
+    pub fn apply(self, selection: &mut Selection) {
+        set_list(&mut selection.include, self.include);
+        selection.limit = self.limit.map(NonZero::get).or(selection.limit);
+    }
+}
+
+pub fn set<T>(setting: &mut T, flag: Option<T>) {
+    if let Some(value) = flag {
+        *setting = value;
+    }
+}
+
+pub fn set_list<T>(setting: &mut Vec<T>, flag: Vec<T>) {
+    set(setting, Some(flag).filter(|values| !values.is_empty()));
+}
+
+/// clap's message and tips, without the usage text.
+pub fn one_line(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let parts = text.split("\n\n").map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    let said = parts.filter(|part| !part.starts_with("Usage:") && !part.starts_with("For more"));
+    said.collect::<Vec<_>>().join("; ") + " (see --help)"
+}

@@ -1,0 +1,179 @@
+//! `sheaf convert`
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, bail};
+use futures::{StreamExt, stream};
+use sitesheaf::engine::page::{self, Absence, Options, Page};
+use sitesheaf::engine::seam::Parser;
+use sitesheaf::engine::{Failure, Fatal, MAX_PAGE_BYTES, address};
+use sitesheaf::{Scraper, Source, file_error, is_vacant};
+use url::Url;
+
+use crate::Exit;
+use crate::args::{AccessArgs, ContentArgs, FetchArgs};
+use crate::progress::Progress;
+use crate::terminal::{counted, say};
+
+const PAGE_ENDINGS: [&str; 4] = ["html", "htm", "xhtml", "shtml"];
+const FILES_AT_ONCE: usize = 32;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file, a URL, - for standard input, or a folder
+    #[arg(value_name = "INPUT")]
+    input: String,
+    /// Where a folder's pages go, under the same paths; must be new or empty
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The address of the file or folder, to make its links absolute
+    #[arg(long, value_name = "URL")]
+    base_url: Option<Url>,
+    #[arg(long, value_enum, default_value = "markdown")]
+    format: Format,
+    /// Exit 1 if any page of a folder failed
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    content: ContentArgs,
+    #[command(flatten)]
+    fetch: FetchArgs,
+    #[command(flatten)]
+    access: AccessArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Markdown,
+    Text,
+    /// The Markdown with the title, metadata and links
+    Json,
+}
+
+struct Converter {
+    scraper: Scraper,
+    options: Arc<Options>,
+    format: Format,
+}
+
+pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
+    let (access, sources) = args.access.resolve(&[args.input])?;
+    let json = args.format == Format::Json;
+    let format = if args.format == Format::Text { page::Format::Text } else { page::Format::Markdown };
+    let mut options = Options { format, metadata: json, links: json, ..Options::default() };
+    args.content.apply(&mut options);
+    args.base_url.as_mut().map(address::strip_login);
+    let scraper = Scraper::new(args.fetch.into_settings(), access, Progress::shared())?;
+    let converter = Converter { scraper, options: Arc::new(options), format: args.format };
+    converter.scraper.sandbox.check(&converter.options).await?;
+
+    let source = &sources[0];
+    let usage = |text: &str| Err(Fatal::Usage(text.into()).into());
+    let converted = match (source, args.out) {
+        (Source::File(folder), Some(out)) if folder.is_dir() => {
+            let failed = converter.folder(folder, &out, args.base_url).await?;
+            return Ok(if args.strict && failed > 0 { Exit::Failed } else { Exit::Finished });
+        }
+        (Source::File(folder), None) if folder.is_dir() => return usage("a folder needs --out DIR"),
+        (Source::File(path), _) if !path.exists() => converter.file(path, None).await,
+        (_, Some(_)) => return usage("--out is for a folder; one page goes to standard output"),
+        (Source::File(path), None) => converter.file(path, args.base_url).await,
+        (Source::Stdin, None) => converter.read(io::stdin(), args.base_url).await,
+        (Source::Url(url), None) => {
+            let saved = converter.scraper.page(url.clone(), &converter.options).await;
+            saved.map(|saved| converter.render(saved.page, Some(&saved.url))).map_err(Into::into)
+        }
+    };
+    io::stdout().write_all(converted.with_context(|| source.to_string())?.as_bytes())?;
+    Ok(Exit::Finished)
+}
+
+impl Converter {
+    async fn file(&self, path: &Path, url: Option<Url>) -> anyhow::Result<String> {
+        self.read(File::open(path)?, url).await
+    }
+
+    async fn read(&self, input: impl Read, url: Option<Url>) -> anyhow::Result<String> {
+        let mut body = Vec::new();
+        if input.take(MAX_PAGE_BYTES + 1).read_to_end(&mut body)? as u64 > MAX_PAGE_BYTES {
+            bail!(Failure::TooLarge(MAX_PAGE_BYTES));
+        }
+        let source = page::Source { url: url.clone(), content_type: None, body: body.into() };
+        let mut page = self.scraper.sandbox.page(source, &self.options).await?;
+        match page.absence.take() {
+            None => Ok(self.render(page, url.as_ref())),
+            Some(Absence::Empty) if self.options.selector.is_some() => bail!("--selector matched no content"),
+            Some(absence) => bail!(Failure::from(absence).to_string().replace("http 200 but ", "")),
+        }
+    }
+
+    fn render(&self, page: Page, url: Option<&Url>) -> String {
+        match self.format {
+            Format::Json => format!("{}\n", page.to_json(url)),
+            _ => page.content,
+        }
+    }
+
+    /// Gives how many pages failed.
+    async fn folder(&self, folder: &Path, out: &Path, mut base: Option<Url>) -> anyhow::Result<u64> {
+        if !is_vacant(out)? {
+            bail!("{} is not empty: choose a new or empty folder", out.display());
+        }
+        if let Some(mut path) = base.as_mut().and_then(|base| base.path_segments_mut().ok()) {
+            path.pop_if_empty();
+        }
+        let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
+        let is_page = |path: &Path| {
+            let ending = path.extension().unwrap_or_default();
+            PAGE_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it)) && !path.is_dir()
+        };
+        let pages = entries.filter(|entry| entry.as_ref().ok().is_none_or(|it| is_page(it.path())));
+        let conversions = pages.map(|entry| async {
+            let path = entry?.into_path();
+            let name = path.strip_prefix(folder)?.to_owned();
+            let mut url = base.clone();
+            if let Some(mut path) = url.as_mut().and_then(|url| url.path_segments_mut().ok()) {
+                path.extend(name.iter().map(|part| part.to_string_lossy()));
+            }
+            let text = self.file(&path, url).await.with_context(|| name.display().to_string())?;
+            anyhow::Ok((name, text))
+        });
+        let mut conversions = stream::iter(conversions).buffered(FILES_AT_ONCE);
+        let (mut saved, mut failed) = (0, 0);
+        while let Some(converted) = conversions.next().await {
+            match converted {
+                Ok((name, text)) => saved += self.save(&out.join(name), &text).map(|()| 1)?,
+                Err(error) => {
+                    failed += 1;
+                    say(format_args!("warning: {error:#}"));
+                }
+            }
+        }
+        say(format_args!("{}: {saved} saved, {failed} failed", counted(saved + failed, "page")));
+        (saved > 0).then_some(failed).ok_or_else(|| anyhow!("no page in {} was saved", folder.display()))
+    }
+
+    /// `a.html` becomes `a.md`, or `a.html.md` where `a.htm` took that name.
+    fn save(&self, page: &Path, text: &str) -> Result<(), Fatal> {
+        let ending = match self.format {
+            Format::Markdown => "md",
+            Format::Text => "txt",
+            Format::Json => "json",
+        };
+        let mut path = page.with_extension(ending);
+        if path.exists() {
+            path = page.with_added_extension(ending);
+        }
+        while path.exists() {
+            path.add_extension(ending);
+        }
+        let written = fs::create_dir_all(page.parent().unwrap_or(page)).and_then(|()| fs::write(&path, text));
+        written.map_err(|error| {
+            let _ = fs::remove_file(&path);
+            file_error(&path, error)
+        })
+    }
+}
