@@ -14,6 +14,8 @@ pub struct Hazard {
 /// What a paragraph holds that a hazard could pair with.
 pub struct Context<'a> {
     text: &'a str,
+    /// The bytes that the paragraph's own emphasis is spelled with.
+    spelling: [u8; 3],
     stars: usize,
     underscores: usize,
     backticks: usize,
@@ -24,11 +26,13 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// Hazards are placed from the start of `text`.
-    pub fn new(text: &'a str, hazards: &[Hazard]) -> Self {
+    pub fn new(text: &'a str, hazards: &[Hazard], spelling: [u8; 3]) -> Self {
         let bytes = text.as_bytes();
         let has = |byte| hazards.iter().any(|hazard| bytes[hazard.at] == byte);
         let count = |byte| match has(byte) {
-            true => memchr::memchr_iter(byte, bytes).filter(|&at| can_pair(text, at)).count(),
+            true => {
+                memchr::memchr_iter(byte, bytes).filter(|&at| can_pair(text, at, &spelling)).count()
+            }
             false => 0,
         };
         let mut brackets = hazards.iter().filter(|h| h.in_link && b"[]".contains(&bytes[h.at]));
@@ -42,14 +46,14 @@ impl<'a> Context<'a> {
                 });
         }
         let [stars, underscores, backticks, tildes] = b"*_`~".map(count);
-        Self { text, stars, underscores, backticks, tildes, brackets_pair }
+        Self { text, spelling, stars, underscores, backticks, tildes, brackets_pair }
     }
 
     pub fn needs_escape(&self, hazard: Hazard) -> bool {
         let (bytes, at) = (self.text.as_bytes(), hazard.at);
         let after = &bytes[at + 1..];
         let next = after.first().copied().unwrap_or(b' ');
-        let paired = |count| count > 1 && can_pair(self.text, at);
+        let paired = |count| count > 1 && can_pair(self.text, at, &self.spelling);
         match bytes[at] {
             b'*' => paired(self.stars),
             b'_' => paired(self.underscores),
@@ -73,11 +77,12 @@ fn is_address(after: &[u8]) -> bool {
 }
 
 /// Whether the delimiter at this place could open or close anything.
-fn can_pair(text: &str, at: usize) -> bool {
+fn can_pair(text: &str, at: usize, spelling: &[u8]) -> bool {
     let byte = text.as_bytes()[at];
-    let other = |c: &char| *c != char::from(byte);
+    // A run is judged by its two ends, unless it may include a real delimiter.
+    let other = |c: &char| *c != char::from(byte) || spelling.contains(&byte);
     let before = text[..at].chars().rev().take(4).find(other);
-    let after = text[at..].chars().take(5).find(other);
+    let after = text[at + 1..].chars().take(4).find(other);
     let both = |test: fn(char) -> bool| before.is_some_and(test) && after.is_some_and(test);
     byte == b'`' || !(both(|c| c == ' ') || (byte == b'_' && both(char::is_alphanumeric)))
 }

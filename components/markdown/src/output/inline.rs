@@ -132,7 +132,7 @@ impl Output {
             }
             if first.is_ascii() && STOPS[first as usize] {
                 self.inline.hazards.push(Hazard { at, in_link: self.inline.in_link });
-            } else if first == '(' && self.out.ends_with(']') && !self.ends_in_hazard() {
+            } else if self.would_extend_brackets(first) {
                 self.inline.hazards.push(Hazard { at, in_link: false });
             }
         }
@@ -140,8 +140,12 @@ impl Output {
         self.out.push_str(words);
     }
 
-    fn ends_in_hazard(&self) -> bool {
-        self.inline.hazards.last().is_some_and(|hazard| hazard.at + 1 == self.out.len())
+    /// Whether a character would make a link or a definition of the footnote reference before it.
+    fn would_extend_brackets(&self, c: char) -> bool {
+        let leads = || self.inline.start.is_some_and(|start| self.out[start..].starts_with('['));
+        self.out.ends_with(']')
+            && (c == '(' || (c == ':' && leads()))
+            && self.inline.hazards.last().is_none_or(|hazard| hazard.at + 1 != self.out.len())
     }
 
     /// Writes markup that is complete in itself.
@@ -172,7 +176,8 @@ impl Output {
         if code.is_empty() {
             return;
         }
-        if !self.markdown {
+        // Definitions are found before code is, so there `]:` would turn a link into one.
+        if !self.markdown || (self.is_inside(Mark::Link) && code.contains("]:")) {
             return self.text(code);
         }
         self.atom("");
@@ -192,7 +197,7 @@ impl Output {
         last.push_str(code);
         *start = self.out.len();
         let ticks = std::iter::repeat_n('`', longest_run(last, b'`') + 1);
-        let stripped = last.starts_with(' ') && last.ends_with(' ') && !last.trim().is_empty();
+        let stripped = last.starts_with(' ') && last.ends_with(' ') && last.contains(|c| c != ' ');
         let pad = if stripped || last.starts_with('`') || last.ends_with('`') { " " } else { "" };
         self.out.extend(ticks.clone());
         self.out.extend([pad, last, pad]);
@@ -349,12 +354,16 @@ impl Output {
         let Inline { delimiters, hazards, lines, settler, code, .. } = &mut self.inline;
         code.1 = 0;
         settler.settle(&mut self.out, start, delimiters);
-        delimiters.retain(|delimiter| delimiter.as_tag);
 
         let text = &self.out[start..];
         if !hazards.is_empty() {
             hazards.iter_mut().for_each(|hazard| hazard.at -= start);
-            let context = Context::new(text, hazards);
+            let spells = |&byte: &u8| delimiters.iter().any(|d| self.out.as_bytes()[d.at] == byte);
+            let context = Context::new(
+                text,
+                hazards,
+                b"*_~".map(|byte| if spells(&byte) { byte } else { 0 }),
+            );
             hazards.retain(|&hazard| context.needs_escape(hazard));
         }
         let block_starts = lines.drain(..).map(|line| line - start).filter_map(|line| {
@@ -367,6 +376,7 @@ impl Output {
         });
         let certain = block_starts.chain(closing_hashes.map(str::len));
         hazards.extend(certain.map(|at| Hazard { at, in_link: false }));
+        delimiters.retain(|delimiter| delimiter.as_tag);
         if hazards.is_empty() && delimiters.is_empty() {
             return;
         }

@@ -5,7 +5,7 @@ use sitesheaf_html::{Document, Edge, NodeId, Tag};
 use super::{Exit, Step, Writer, language};
 use crate::bytes::{is_blank, is_unprintable};
 use crate::traits::{self, Traits};
-use crate::tree::{is_bare, near, next_element, previous_element, text_is};
+use crate::tree::{near, next_element, previous_element, text_is};
 
 impl Writer<'_> {
     pub(super) fn code(&mut self, node: NodeId, traits: Traits) -> Step {
@@ -17,7 +17,9 @@ impl Writer<'_> {
         let breaks = |below| matches!(document.tag(below), Tag::Br | Tag::Div);
         let styled = traits.has(traits::BLOCK)
             || (traits.has(traits::CODE_BLOCK) && first().any(|b| document.text(b).contains('\n')));
-        if self.out.line().is_none() && (styled || first().any(breaks)) {
+        if self.out.line().is_none()
+            && (styled || (first().any(breaks) && stands_alone(document, node)))
+        {
             return self.code_block(node);
         }
         self.code_span(node);
@@ -73,6 +75,10 @@ impl Writer<'_> {
         let document = self.document;
         let mut code = std::mem::take(&mut self.code);
         let header = self.gather_lines(root, &mut code);
+        if code.contains('\u{a0}') {
+            // Highlighters indent with no-break spaces, which no compiler takes.
+            code = code.replace('\u{a0}', " ");
+        }
         if !code.is_empty() && !code.ends_with('\n') {
             // The indentation of the end tag is no line.
             code.truncate(code.trim_end_matches([' ', '\t']).len());
@@ -83,7 +89,9 @@ impl Writer<'_> {
         let is_meant = || {
             document.first_child(root).is_some_and(|inner| {
                 document.tag(inner) == Tag::Code
-                    && is_bare(document, inner)
+                    && document.first_child(inner).is_none_or(|text| !document.is_element(text))
+                    && document.raw_attrs(root).next().is_none()
+                    && !document.has_attr(inner, "id")
                     && self.out.is_markdown()
             })
         };
@@ -196,6 +204,19 @@ pub fn is_unmarked_block(document: &Document, node: NodeId) -> bool {
     monospaced || (only_text && named()) || document.has_class(node, "cm-content")
 }
 
+/// Whether an element shares its line with nothing.
+fn stands_alone(document: &Document, node: NodeId) -> bool {
+    let parts = |beside: Option<NodeId>| {
+        beside.is_none_or(|beside| match document.tag(beside) {
+            Tag::Text => is_blank(document.text(beside)),
+            tag => tag == Tag::Br || tag.is_block(),
+        })
+    };
+    document.parent(node).is_some_and(|parent| document.tag(parent).is_block())
+        && parts(document.previous_sibling(node))
+        && parts(document.next_sibling(node))
+}
+
 fn holds_only_numbers(document: &Document, node: NodeId) -> bool {
     let numeric = |c: char| c.is_ascii_digit() || c.is_whitespace() || matches!(c, '.' | ':' | '|');
     document.descendants(node).all(|below| document.text(below).chars().all(numeric))
@@ -206,7 +227,5 @@ fn push_printable(code: &mut String, text: &str) {
     if text.bytes().fold(true, |all, byte| all & plain(byte)) {
         return code.push_str(text);
     }
-    // Highlighters indent with no-break spaces, which no compiler takes.
-    let kept = text.chars().filter(|&c| !is_unprintable(c) && !matches!(c, '\r' | '\x0c'));
-    code.extend(kept.map(|c| if c == '\u{a0}' { ' ' } else { c }));
+    code.extend(text.chars().filter(|&c| !is_unprintable(c) && !matches!(c, '\r' | '\x0c')));
 }

@@ -1,4 +1,4 @@
-//! Writes each `<main>` or body as Markdown: `cargo run --example convert -- [--time] FILE...`.
+//! Writes each `<main>` or body as Markdown: `cargo run --example write -- [--time] FILE...`.
 //!
 //! With `--time` it prints each page's best time in microseconds and its output's size instead.
 
