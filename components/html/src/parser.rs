@@ -200,9 +200,10 @@ impl Parser<'_> {
             }
         }
         let passed = if attrs.len() == 0 { Vec::new() } else { self.attrs_to_pass(tag, attrs) };
-        // The builder renames `<image>`.
-        let created = if tag == Tag::Other && &*name == "image" { Tag::Img } else { tag };
-        sink.pending.set((created, attrs));
+        // The builder renames `<image>`, except in SVG and MathML, so it must carry the attributes.
+        let is_image = tag == Tag::Other && &*name == "image";
+        let passed = if is_image { vec![stand_in(attrs)] } else { passed };
+        sink.pending.set((tag, attrs));
         let earlier = sink.newest.get();
         let outcome = self.send_tag(stock::StartTag, name, passed, markup.self_closing);
         sink.pending.set((Tag::Document, Span::default()));

@@ -79,7 +79,11 @@ impl Sink {
         }
         let start = document.attrs.len();
         for attr in passed {
-            let name = document.store(&attr.name.local.to_ascii_lowercase());
+            // In SVG and MathML the builder splits off prefixes and restores capitals.
+            let prefix = attr.name.prefix.as_deref().unwrap_or_default();
+            let colon = if prefix.is_empty() { "" } else { ":" };
+            let name = [prefix, colon, &attr.name.local].concat().to_ascii_lowercase();
+            let name = document.store(&name);
             let value = document.store(&attr.value);
             document.attrs.push(Attr { name, value });
         }

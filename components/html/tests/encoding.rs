@@ -38,7 +38,7 @@ fn html5lib_suite() {
         let bytes = std::fs::read(data::folder("html5lib-encoding").join(file)).unwrap();
         for (index, start) in memmem::find_iter(&bytes, "#data\n").enumerate() {
             let record = &bytes[start + "#data\n".len()..];
-            let (page, rest) = record.split_at(memmem::find(record, "\n#encoding\n").unwrap());
+            let (page, rest) = record.split_at(memmem::find(record, b"\n#encoding\n").unwrap());
             let label = rest.split(|&byte| byte == b'\n').nth(2).unwrap();
             if Some(sniff_encoding(page, None)) != Encoding::for_label(label) {
                 failed.push(format!("{file} {}", index + 1));

@@ -6,6 +6,10 @@ wit_bindgen::generate!({ path: "../../wit", world: "page", additional_derives: [
 mod component {
     use super::exports::sitesheaf::parse::extract::{Guest, Options, Page, Source};
 
+    /// Faster than the default, and it reuses what one page freed for the next.
+    #[global_allocator]
+    static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
     struct Component;
 
     impl Guest for Component {

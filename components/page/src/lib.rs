@@ -1,20 +1,122 @@
 //! The `page` component: one HTML page in; its content, metadata and links out.
+//!
+//! [`extract`] is the whole path: refuse other kinds of file, parse, note the page's landmarks,
+//! choose the content, and write it. `wit/page.wit` documents the types.
 
+mod absence;
 mod bindings;
+mod content;
+mod dates;
+mod embedded;
+mod kind;
+mod landmarks;
+mod links;
+mod metadata;
+mod select;
+mod text;
+mod title;
 
-pub use bindings::exports::sitesheaf::parse::extract::{Absence, Format, Link, Metadata, Options, Page, Source};
-use sitesheaf_html::Tag;
+pub use bindings::exports::sitesheaf::parse::extract::{
+    Absence, Format, Link, Metadata, Options, Page, Source,
+};
+use content::{Choice, Outline};
+use landmarks::Landmarks;
+use select::Selectors;
+use sitesheaf_html::{NodeId, NodeSet, decode, parse};
+use sitesheaf_markdown::Style;
 
-pub fn extract(source: Source, _: &Options) -> Result<Page, String> {
-    let document = sitesheaf_html::parse(String::from_utf8_lossy(&source.body));
-    let mut text = String::new();
-    let mut walk = document.walk(document.body());
-    while let Some(node) = walk.next_node() {
-        match document.tag(node) {
-            Tag::Script => walk.skip_subtree(),
-            _ => text.push_str(document.text(node)),
-        }
+/// Reads one page. Only bad options are an error.
+pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
+    let selector = options.selector.as_deref().map(Selectors::parse).transpose()?;
+    let exclude = options.exclude.iter().map(|list| Selectors::parse(list));
+    let exclude = exclude.collect::<Result<_, _>>()?;
+
+    let content_type = source.content_type.as_deref();
+    if let Some(kind) = kind::other_than_html(&source.body, content_type) {
+        let content = Err(Absence::NotHtml(kind));
+        return Ok(Page { title: String::new(), content, metadata: None, links: Vec::new() });
     }
-    let content = if text.trim().is_empty() { Err(Absence::Empty) } else { Ok(text + "\n") };
-    Ok(Page { title: String::new(), content, metadata: None, links: Vec::new() })
+    let document = parse(decode(source.body, content_type));
+    let page = Landmarks::find(&document, source.url.as_deref());
+    let (title, heading) = title::find(&page);
+
+    let request = |style| Request { style, full_page: options.full_page, selector, exclude };
+    let content = match options.format {
+        Format::Markdown => request(Style::Markdown).content(&page, &title, heading),
+        Format::Text => request(Style::Text).content(&page, &title, heading),
+        Format::None => Ok(String::new()),
+    };
+    Ok(Page {
+        content,
+        metadata: options.metadata.then(|| metadata::read(&page)),
+        links: if options.links { links::collect(&page) } else { Vec::new() },
+        title,
+    })
+}
+
+/// The options that shape the content, checked and ready.
+struct Request {
+    style: Style,
+    full_page: bool,
+    selector: Option<Selectors>,
+    exclude: Vec<Selectors>,
+}
+
+impl Request {
+    fn content(
+        &self,
+        page: &Landmarks,
+        title: &str,
+        heading: Option<NodeId>,
+    ) -> Result<String, Absence> {
+        let document = page.document;
+        let excluded = self.excluded(page);
+        if document
+            .ancestors(document.body())
+            .chain([document.body()])
+            .any(|node| excluded.contains(node))
+        {
+            return Err(Absence::Empty);
+        }
+        let outline = Outline::measure(document, &excluded);
+        if let Some(absence) = absence::stand_in(page, title, outline.text()) {
+            return Err(absence);
+        }
+        if let Some(selector) = &self.selector {
+            let roots = selector.outermost(document, &excluded);
+            return self.write(page, &Choice { roots, dropped: excluded });
+        }
+        if let Some(content) = self.embedded_content(page, title, &outline) {
+            return Ok(content);
+        }
+        if self.exclude.is_empty() && absence::is_script_shell(page, outline.text()) {
+            return Err(Absence::ScriptShell);
+        }
+        if self.full_page {
+            return self.write(page, &outline.whole(excluded));
+        }
+        self.write(page, &outline.main_content(heading, excluded))
+    }
+
+    fn embedded_content(&self, page: &Landmarks, title: &str, shown: &Outline) -> Option<String> {
+        let document = embedded::find(page, title, shown)?;
+        let inner = Landmarks::find(&document, page.base.as_ref().map(|base| base.as_str()));
+        self.write(&inner, &Choice { roots: vec![document.body()], dropped: self.excluded(&inner) })
+            .ok()
+    }
+
+    fn excluded(&self, page: &Landmarks) -> NodeSet {
+        let mut excluded = NodeSet::new(page.document);
+        for list in &self.exclude {
+            excluded.extend(list.outermost(page.document, &excluded));
+        }
+        excluded
+    }
+
+    fn write(&self, page: &Landmarks, choice: &Choice) -> Result<String, Absence> {
+        let (style, base, dropped) = (self.style, page.base.as_ref(), &choice.dropped);
+        let options = sitesheaf_markdown::Options { style, base, dropped };
+        let content = sitesheaf_markdown::write(page.document, &choice.roots, &options);
+        if content.trim().is_empty() { Err(Absence::Empty) } else { Ok(content) }
+    }
 }

@@ -1,0 +1,40 @@
+//! Small readings of text that several modules share.
+
+use sitesheaf_html::{Document, Edge, NodeId, Tag};
+use sitesheaf_markdown::is_invisible;
+
+/// `text` with each run of white space as one space, and none at the ends.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// What a reader sees below `root`, on one line. Reading stops soon after `most` bytes.
+pub fn visible_line(document: &Document, root: NodeId, most: usize) -> String {
+    let mut text = String::new();
+    let mut walk = document.walk(root);
+    // Links and headings can nest, so reading all of each would be quadratic.
+    for _ in 0..most {
+        let Some(edge @ (Edge::Open(node) | Edge::Close(node))) = walk.next() else { break };
+        match (edge, document.tag(node)) {
+            (Edge::Open(_), Tag::Text) => match document.text(node) {
+                blank if blank.trim_ascii_start().is_empty() => text.push(' '),
+                words => text.push_str(words),
+            },
+            (Edge::Open(_), _) if node != root && is_invisible(document, node) => {
+                walk.skip_subtree()
+            }
+            (_, tag) if tag.is_block() || tag == Tag::Br => text.push(' '),
+            _ => {}
+        }
+        if text.len() > most {
+            break;
+        }
+    }
+    one_line(&text)
+}
+
+/// `needle` is ASCII and not empty.
+pub fn contains_ignoring_case(haystack: &[u8], needle: &str) -> bool {
+    haystack.windows(needle.len()).any(|window| window.eq_ignore_ascii_case(needle.as_bytes()))
+}

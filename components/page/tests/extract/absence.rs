@@ -1,0 +1,100 @@
+//! Pages with no content to keep, and their look-alikes that have some.
+
+use super::*;
+
+#[test]
+fn other_kinds_of_file() {
+    let cases: [(&[u8], _, _); 6] = [
+        (b"%PDF-1.7", Some("text/html"), "application/pdf"),
+        (b"<p>source code", Some("Text/Plain; charset=utf-8"), "text/plain"),
+        (b"{\"a\": 1}", None, "application/json"),
+        (b"<?xml version='1.0'?>\n<rss>", None, "application/xml"),
+        (b"\x01\x02\0\0\0\x03abc", None, "application/octet-stream"),
+        (b"", Some("image/webp"), "image/webp"),
+    ];
+    for (body, header, kind) in cases {
+        let source = Source { content_type: header.map(String::from), ..source(body) };
+        assert_eq!(
+            extract(source, &options()).unwrap().content,
+            Err(Absence::NotHtml(kind.into()))
+        );
+    }
+}
+
+#[test]
+fn html_in_disguise() {
+    let content_type = Some("application/octet-stream".into());
+    let mislabelled = Source { content_type, ..source("<!DOCTYPE html><p>Hi") };
+    for source in [mislabelled, source(b"\xff\xfe<\0p\0>\0H\0i\0")] {
+        assert_eq!(extract(source, &options()).unwrap().content.unwrap(), "Hi\n");
+    }
+}
+
+#[test]
+fn nothing_visible() {
+    for html in ["", "<title>T</title><p> </p>", "<p hidden>Hi"] {
+        assert_eq!(content(html), Err(Absence::Empty), "{html}");
+    }
+}
+
+#[test]
+fn a_refresh_counts_only_on_a_tiny_page_and_to_another() {
+    let refresh = |value: &str| format!("<meta http-equiv=Refresh content=\"{value}\"><p>Moved");
+    for value in ["0; url=../new", "1;URL='/new#top'", "0, /new"] {
+        assert_eq!(content(&refresh(value)), Err(Absence::Refresh("https://a.test/new".into())));
+    }
+    for value in ["5", "0; url=page", "900; url=/out", "0; url=javascript:go()"] {
+        assert_eq!(content(&refresh(value)).unwrap(), "Moved\n", "{value}");
+    }
+    assert!(content(&(refresh("0; url=/new") + &PROSE.repeat(9))).is_ok());
+}
+
+#[test]
+fn challenges() {
+    for html in [
+        "<title>Just a moment...</title><script>go()</script>",
+        "<title>Access Denied</title><p>You may not open this. Reference #18.2f",
+        "<h1>a.test</h1><p>Verifying you are human. This may take a few seconds.",
+        "<p>a.test</p><script>window._cf_chl_opt = {}</script>",
+    ] {
+        assert_eq!(content(html), Err(Absence::Challenge), "{html}");
+    }
+    assert!(content("<title>Access denied</title><p>Run chmod on the folder.").is_ok());
+    let article =
+        format!("<title>Just a moment</title><p>Verify you are human? {}", PROSE.repeat(20));
+    assert!(content(&article).is_ok());
+}
+
+#[test]
+fn script_shells() {
+    for body in [
+        "<div id=root></div>",
+        "<noscript>You need to enable JavaScript to run this app.</noscript>",
+        "<div>Loading...</div>",
+        "<nav><a href=/>Home</a></nav><div id=app></div>",
+    ] {
+        let html = format!("<body>{body}<script src=app.js></script>");
+        assert_eq!(content(&html), Err(Absence::ScriptShell), "{body}");
+    }
+    assert_eq!(
+        content("<p>Closed today.</p><script src=count.js></script>").unwrap(),
+        "Closed today.\n"
+    );
+}
+
+#[test]
+fn a_shell_gives_up_the_content_it_carries() {
+    let topic = serde_json::json!({ "posts": [{ "cooked": format!("<p>{PROSE}</p>") }] });
+    let preloaded = serde_json::json!({ "topic": topic.to_string() }).to_string();
+    let article = serde_json::json!({ "@type": "Article", "articleBody": PROSE });
+    for carrier in [
+        format!("<noscript><h1>Barley</h1><p>{PROSE}</p></noscript>"),
+        format!("<div hidden data-preloaded='{preloaded}'></div>"),
+        format!("<script type=application/json>{topic}</script>"),
+        format!("<script type=application/ld+json>{article}</script>"),
+    ] {
+        let html =
+            format!("<title>Barley</title><div id=app></div>{carrier}<script src=a></script>");
+        assert_eq!(content(&html).unwrap(), format!("Barley\n\n{PROSE}\n"), "{carrier}");
+    }
+}

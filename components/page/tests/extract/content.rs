@@ -1,0 +1,76 @@
+//! Choosing the main content.
+
+use super::*;
+
+fn paragraphs(count: usize) -> String {
+    format!("<p>{PROSE}</p>").repeat(count)
+}
+
+#[test]
+fn the_frame_goes_unless_the_full_page_is_wanted() {
+    let html = format!(
+        "<a class=skip-link href=#m>Skip</a><header><a href=/>Farm</a></header><nav>Menu</nav>\
+         <div><h1>Barley</h1><p>{PROSE}</p><div class=share-buttons>Share</div></div>\
+         <div id=cookieBanner>We use cookies.</div><aside>More</aside><footer>Legal</footer>"
+    );
+    assert_eq!(content(&html).unwrap(), format!("Barley\n\n{PROSE}\n"));
+    let whole = extract(source(html), &Options { full_page: true, ..options() }).unwrap();
+    assert!(
+        ["Farm", "Menu", "Legal"].iter().all(|word| whole.content.as_ref().unwrap().contains(word))
+    );
+}
+
+#[test]
+fn part_of_a_class_removes_nothing() {
+    for class in ["elementor-widget", "has-sidebar", "related-work", "shareholders", "commentary"] {
+        let html = format!("<main>{}<div class={class}>Kept</div></main>", paragraphs(30));
+        assert!(content(&html).unwrap().ends_with("Kept\n"), "{class}");
+    }
+}
+
+#[test]
+fn a_section_named_after_its_heading_stays() {
+    let html =
+        format!("<main>{}<section id=comments><h2>Comments</h2>Use #.</section>", paragraphs(30));
+    assert!(content(&html).unwrap().ends_with("Use #.\n"));
+}
+
+#[test]
+fn the_main_heading_is_kept_wherever_it_stands() {
+    for frame in ["<div class=site-header>@<a href=/>Home</a></div>", "<div>@</div><nav>Menu</nav>"]
+    {
+        let frame = frame.replace('@', "<h1>Barley</h1>");
+        let text = content(&format!("{frame}<article>{}</article>", paragraphs(9))).unwrap();
+        assert!(text.starts_with("Barley\n\nBarley ripens"), "{text}");
+    }
+    let logo =
+        format!("<header><h1><a href=/>Farm</a></h1></header><main><h1>Oats</h1>{PROSE}</main>");
+    assert_eq!(content(&logo).unwrap(), format!("Oats\n\n{PROSE}\n"));
+}
+
+#[test]
+fn every_section_card_and_post_is_kept() {
+    for piece in [
+        "<section><h2>Part</h2>@</section>",
+        "<article class=card><a href=/x>Card</a>@</article>",
+        "<div class=comment><b>ann</b>@</div>",
+    ] {
+        let pieces = [8, 1, 2, 1].map(|count| piece.replace('@', &paragraphs(count))).concat();
+        let text = content(&format!("<h1>Crops</h1><div>{pieces}</div>")).unwrap();
+        assert_eq!(text.matches(PROSE).count(), 12, "{piece}");
+    }
+}
+
+#[test]
+fn a_page_of_links_keeps_them() {
+    let links = "<div><a href=/x>A chapter</a></div>".repeat(20);
+    let text = content(&format!("<nav>Menu</nav><h1>Index</h1><p>{PROSE}</p>{links}")).unwrap();
+    assert_eq!(text.matches("A chapter").count(), 20);
+}
+
+#[test]
+fn no_format_means_no_content_but_still_links() {
+    let page =
+        extract(source("<a href=x></a>"), &Options { format: Format::None, ..options() }).unwrap();
+    assert_eq!((page.content, page.links.len()), (Ok(String::new()), 1));
+}
