@@ -35,7 +35,9 @@ pub const NOTE: u32 = 1 << 17;
 /// A footnote's own number, or its link back to the text.
 pub const NOTE_LABEL: u32 = 1 << 18;
 pub const LAYOUT: u32 = 1 << 19;
-pub const HAS_ID: u32 = 1 << 20;
+/// Opens over the page, and is no part of it while closed.
+pub const POP_UP: u32 = 1 << 20;
+pub const HAS_ID: u32 = 1 << 21;
 
 impl Traits {
     pub fn of(document: &Document, node: NodeId) -> Self {
@@ -67,7 +69,7 @@ impl Traits {
     }
 
     pub fn is_hidden(self) -> bool {
-        self.has(CONTROL) || (self.has(HIDDEN) && !self.has(REVEALED | PANEL))
+        self.has(CONTROL) || (self.has(HIDDEN) && (self.has(POP_UP) || !self.has(REVEALED | PANEL)))
     }
 }
 
@@ -146,6 +148,7 @@ fn class(name: &str) -> u32 {
         | "CodeMirror-linenumber" => GUTTER,
         "line" | "code-line" | "token-line" | "cm-line" => CODE_LINE,
         "code-block" | "codeblock" | "cm-content" | "whitespace-pre" => CODE_BLOCK,
+        "modal" | "dropdown-menu" => POP_UP,
         "select-none" => UNSELECTABLE,
         "copy-button"
         | "copybtn"
@@ -199,6 +202,7 @@ fn role(name: &str) -> u32 {
         "tabpanel" => PANEL,
         "tab" | "button" => SPACED,
         "region" => REVEALED,
+        "dialog" | "alertdialog" | "menu" => POP_UP,
         "tooltip" | "listbox" => CONTROL,
         "presentation" | "none" => LAYOUT,
         "doc-footnote" | "doc-endnote" | "doc-noteref" => NOTE,
@@ -249,7 +253,7 @@ fn is_folded(document: &Document, node: NodeId, traits: Traits) -> bool {
         let named = document.attr(control, "aria-controls");
         named.is_some() && named == document.attr(node, "id")
     };
-    !traits.has(CONTROL)
+    !traits.has(CONTROL | POP_UP)
         && document.tag(node).is_block()
         && (document.parent(node).is_some_and(in_tabs)
             || crate::tree::previous_element(document, node)

@@ -59,8 +59,8 @@ pub fn near(document: &Document, node: NodeId, tag: Tag) -> Option<NodeId> {
 
 /// An element with no attributes and no content. Scripts fill the ones that have attributes.
 pub fn is_bare(document: &Document, node: NodeId) -> bool {
-    document.raw_attrs(node).next().is_none()
-        && document.children(node).all(|c| !document.is_element(c) && is_blank(document.text(c)))
+    let is_gap = |child| document.tag(node) == Tag::Blockquote && document.text(child) == "\n";
+    document.raw_attrs(node).next().is_none() && document.children(node).all(is_gap)
 }
 
 pub fn number(document: &Document, node: NodeId, name: &str) -> Option<u32> {

@@ -28,8 +28,17 @@ impl Converter<'_> {
         self.depth += 1;
         let name = document.name(node);
         let text = || document.text_content(node);
+        // MathJax's HTML keeps most of MathML's names, but stacks some parts from the top down.
         match name.strip_prefix("mjx-").unwrap_or(name) {
-            "annotation" | "annotation-xml" | "mphantom" | "script" if !name.starts_with("mjx") => {
+            "annotation" | "annotation-xml" | "mphantom" | "surd" => {}
+            "mfrac" if name == "mjx-mfrac" => self.joined(node, ["\\frac", "", ""]),
+            "msubsup" if name == "mjx-msubsup" => self.template(node, "01"),
+            "munderover" if name == "mjx-munderover" => self.template(node, "1^{0}"),
+            "script" if elements(document, node).count() == 3 => self.template(node, "_{2}^{0}"),
+            "mfrac"
+                if document.attr(node, "linethickness").is_some_and(|t| t == "0" || t == "0px") =>
+            {
+                self.template(node, "{0 \\atop 1}");
             }
             "mspace" => self.tex.push(' '),
             "mtext" | "ms" => self.wrapped("\\text{", &text().replace('\u{a0}', " ")),
@@ -65,19 +74,6 @@ impl Converter<'_> {
 
     /// Digits in `template` stand for children.
     fn template(&mut self, node: NodeId, template: &str) {
-        let document = self.document;
-        // MathJax's HTML keeps MathML's names, but wraps the children in boxes of its own.
-        if document.name(node).starts_with("mjx-") {
-            return match document.name(node) {
-                "mjx-mfrac" => self.joined(node, ["\\frac", "", ""]),
-                "mjx-munderover" => self.joined(node, ["", " ", " "]),
-                _ => self.fill(node, template),
-            };
-        }
-        self.fill(node, template);
-    }
-
-    fn fill(&mut self, node: NodeId, template: &str) {
         for c in template.chars() {
             match c.to_digit(10) {
                 Some(index) => {
@@ -111,7 +107,7 @@ impl Converter<'_> {
             "⏞" => "\\overbrace{0}",
             _ => "\\overset{1}{0}",
         };
-        self.fill(node, template);
+        self.template(node, template);
     }
 
     fn name(&mut self, name: &str) {

@@ -63,6 +63,8 @@ pub struct Output {
     /// A quote has ended with nothing after it.
     after_quote: bool,
     line: Option<Line>,
+    /// The latest paragraphs: where each one's separator and text start, and what came before it.
+    recent: Vec<(usize, usize, Leaf)>,
     inline: Inline,
     scratch: String,
 }
@@ -79,6 +81,7 @@ impl Output {
             last: Leaf::Closed,
             after_quote: false,
             line: None,
+            recent: Vec::new(),
             inline: Inline::default(),
             scratch: String::new(),
         }
@@ -127,6 +130,7 @@ impl Output {
             && self.started > self.containers.len()
         {
             self.started -= 1;
+            self.recent.clear();
             self.prefix.truncate(prefix);
             self.after_quote = container == Container::Quote;
         }
@@ -165,6 +169,17 @@ impl Output {
             self.start_block(Leaf::Closed);
             // Inside an item, dashes would join its bullet or underline its text.
             self.out.push_str(if self.containers.is_empty() { "---" } else { "***" });
+        }
+    }
+
+    /// Takes back the last paragraphs, for as long as they pass the test.
+    pub fn retract(&mut self, test: impl Fn(&str) -> bool) {
+        self.boundary();
+        while let Some((start, _, last)) =
+            self.recent.pop_if(|(_, text, _)| test(&self.out[*text..]))
+        {
+            self.out.truncate(start);
+            self.last = last;
         }
     }
 
@@ -282,6 +297,7 @@ impl Output {
     }
 
     fn start_block(&mut self, leaf: Leaf) {
+        let start = self.out.len();
         if !self.out.is_empty() {
             if !self.follows_directly(leaf) {
                 self.new_line(true);
@@ -289,6 +305,11 @@ impl Output {
             self.new_line(false);
         }
         let count = self.containers.len();
+        if leaf == Leaf::Open && self.started == count && !self.after_quote {
+            self.recent.push((start, self.out.len(), self.last));
+        } else {
+            self.recent.clear();
+        }
         for (index, (container, before)) in self.containers.iter_mut().enumerate() {
             if index < self.started {
                 continue;

@@ -27,7 +27,7 @@ impl Writer<'_> {
     }
 
     /// A link inside the span cuts it, since code cannot hold one.
-    fn code_span(&mut self, root: NodeId) {
+    pub(super) fn code_span(&mut self, root: NodeId) {
         let document = self.document;
         let mut code = std::mem::take(&mut self.code);
         let mut walk = document.walk(root);
@@ -37,6 +37,9 @@ impl Writer<'_> {
                 Edge::Open(node) => match (document.tag(node), self.shown(node)) {
                     (_, None) => walk.skip_subtree(),
                     (Tag::A, Some(traits)) => {
+                        if is_blank(&code) {
+                            self.out.text(&std::mem::take(&mut code));
+                        }
                         self.flush_span(&mut code);
                         if self.link(node, traits) == Step::Over {
                             walk.skip_subtree();
@@ -45,8 +48,9 @@ impl Writer<'_> {
                     (tag, _) if tag == Tag::Br || tag.is_block() => code.push('\n'),
                     _ => push_printable(&mut code, document.text(node)),
                 },
-                Edge::Close(node) if document.tag(node).is_block() => code.push('\n'),
                 Edge::Close(node) if node == root => self.flush_span(&mut code),
+                Edge::Close(node) if document.tag(node).is_block() => code.push('\n'),
+
                 Edge::Close(node) => {
                     if let Some((_, Exit::Mark)) = self.exits.pop_if(|(link, _)| *link == node) {
                         self.flush_span(&mut code);
@@ -96,7 +100,11 @@ impl Writer<'_> {
             })
         };
         if !is_blank(&code) || is_meant() {
-            self.out.code_block(&language::of(document, root, header), &code);
+            let language = language::of(document, root, header);
+            // The bar above a block shows the language and offers to copy.
+            let labels = [&language, "copy", "copy code", "copied", "copied!", "copy to clipboard"];
+            self.out.retract(|text| labels.iter().any(|label| text.eq_ignore_ascii_case(label)));
+            self.out.code_block(&language, &code);
         } else {
             self.out.boundary();
         }

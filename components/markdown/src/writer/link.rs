@@ -2,13 +2,13 @@
 
 use std::fmt::Write;
 
-use sitesheaf_html::{NodeId, Tag};
+use sitesheaf_html::NodeId;
 
 use super::{Exit, Step, Writer};
 use crate::bytes::{ALPHANUMERIC, is_reference, push_collapsed, set};
 use crate::output::{Line, Mark};
 use crate::traits::{self, Traits};
-use crate::tree::{near, short_text};
+use crate::tree::short_text;
 
 static SAFE: [bool; 256] = set(&[ALPHANUMERIC, b"-._~/?#=%+,:;@!$*'"]);
 
@@ -17,16 +17,19 @@ impl Writer<'_> {
         let document = self.document;
         let Some(href) = document.attr(node, "href") else { return Step::Into };
         let href = href.trim_matches(|c| c <= ' ');
-        if let Some((page, id)) = href.split_once('#') {
-            if self.is_permalink(node, traits, page.is_empty()) {
+        let in_heading = matches!(self.out.line(), Some(Line::Heading(_)));
+        let id = href.strip_prefix('#');
+        let marked = traits.has(traits::PERMALINK);
+        let may_be_permalink = id.is_some() || marked || (in_heading && href.contains(['#', '?']));
+        if may_be_permalink && self.is_permalink(node, marked, in_heading) {
+            return Step::Over;
+        }
+        if let Some(id) = id {
+            let heads = |child| document.tag(child).heading_level().is_some();
+            if self.cite_note(node, id, traits) {
                 return Step::Over;
-            }
-            if page.is_empty() {
-                if self.cite_note(node, id, traits) {
-                    return Step::Over;
-                } else if id.is_empty() || matches!(self.out.line(), Some(Line::Heading(_))) {
-                    return Step::Into;
-                }
+            } else if id.is_empty() || in_heading || document.children(node).any(heads) {
+                return Step::Into;
             }
         }
         if !self.out.is_markdown() || self.out.is_inside(Mark::Link) || !self.set_target(href) {
@@ -52,15 +55,14 @@ impl Writer<'_> {
     }
 
     /// A sign that links to the place where it stands, or from a footnote back to its text.
-    fn is_permalink(&self, node: NodeId, traits: Traits, same_page: bool) -> bool {
+    fn is_permalink(&self, node: NodeId, marked: bool, in_heading: bool) -> bool {
         let document = self.document;
         let Some(text) = short_text(document, node, 32) else { return false };
         let is_sign = |c| "¶#§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}\u{200b}".contains(c);
-        let in_heading = matches!(self.out.line(), Some(Line::Heading(_)));
-        let marked = traits.has(traits::PERMALINK);
+
         if text.chars().all(is_sign) {
-            return (same_page || marked || in_heading)
-                && (marked || near(document, node, Tag::Img).is_none());
+            // A link with no text at all may be around a picture.
+            return !text.is_empty() || (marked && in_heading);
         }
         let names = ["permalink", "link", "anchor", "link to this heading", "link to this section"];
         let is_whole = document.previous_sibling(node).or(document.next_sibling(node)).is_none();

@@ -14,6 +14,7 @@ mod tabs;
 
 use sitesheaf_html::{Document, Edge, NodeId, NodeSet, Tag};
 
+use crate::bytes::is_blank;
 use crate::join::Joiner;
 use crate::output::{Container, Mark, Output};
 use crate::traits::{self, Traits, is_invisible_with};
@@ -144,7 +145,12 @@ impl<'a> Writer<'a> {
         if (traits.has(traits::MATH) || matches!(tag, Tag::Math | Tag::Script))
             && let Some(formula) = math::rendered(document, node)
         {
+            // White space just inside the wrapper still parts the formula from the words around it.
+            let edge = |child: Option<NodeId>| child.map_or("", |child| document.text(child));
+            let [before, after] = [document.first_child(node), document.last_child(node)].map(edge);
+            self.out.text(if is_blank(before) { before } else { "" });
             self.formula(&formula);
+            self.out.text(if is_blank(after) { after } else { "" });
             return Step::Over;
         }
         if (traits.has(traits::GUTTER) && self.is_gutter_beside_code(node))
@@ -217,6 +223,11 @@ impl<'a> Writer<'a> {
             Sup | Sub => self.script(node, tag),
             Ul | Ol | Menu | Dir => self.open_list(node),
             Li => self.open_item(node),
+            Dt if document.has_class(node, "sig") => {
+                self.block(node);
+                self.code_span(node);
+                return Step::Over;
+            }
             Dt | Summary | Legend => self.title(node),
             Blockquote => self.contain(node, Container::Quote, Exit::Container),
             H1 | H2 | H3 | H4 | H5 | H6 => self.heading(node, tag),

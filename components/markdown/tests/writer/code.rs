@@ -16,6 +16,7 @@ fn lines_and_white_space_are_exact() {
             "<pre><i class=line>a</i>\n<i class=line></i>\n<i class=line>b</i></pre>",
             "```\na\n\nb\n```",
         ),
+        ("<dl><dt class=sig>\nf(<em>*a</em>)<a href=#f>¶</a><dd>b</dl>", "`f(*a)`\n\nb"),
         ("<pre>```\nx</pre>", "````\n```\nx\n````"),
         ("<ul><li>a<pre>b\n\n c</pre></ul>", "- a\n  ```\n  b\n\n   c\n  ```"),
         ("<code>`a`</code> <code>V<a href=/t>T</a></code>", "`` `a` `` `V`[`T`](https://a.test/t)"),
@@ -39,6 +40,7 @@ fn the_language_is_on_the_fence() {
     let pages = [
         "<pre><code class='hljs language-go'>a</code></pre>",
         "<pre class=lang-go>a</pre>",
+        "<div>Go</div><div>Copy</div><pre class=lang-go>a</pre>",
         "<div class='highlight-go x'><div class=highlight><pre>a</pre></div></div>",
         "<pre class='brush: go; gutter: false'>a</pre>",
         "<div data-lang=go><pre>a</pre></div>",
