@@ -29,7 +29,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 fn build(out: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
     let rustc = env::var("RUSTC")?;
-    let libdir = Command::new(rustc).args(["--print=target-libdir", "--target", TARGET]).output()?;
+    let libdir =
+        Command::new(rustc).args(["--print=target-libdir", "--target", TARGET]).output()?;
     if !Path::new(String::from_utf8(libdir.stdout)?.trim()).is_dir() {
         println!("cargo::error=the {TARGET} target is missing: run `rustup target add {TARGET}`");
         std::process::exit(1);

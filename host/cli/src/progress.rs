@@ -56,7 +56,8 @@ impl Watcher for Progress {
             Event::Progress { selected, saved, failed } => {
                 let delay = lock(&self.delay).clone();
                 let mut bar = lock(&self.bar);
-                let bar = bar.get_or_insert_with(|| new_bar(selected, saved + failed).with_prefix(delay));
+                let bar =
+                    bar.get_or_insert_with(|| new_bar(selected, saved + failed).with_prefix(delay));
                 bar.set_length(selected);
                 bar.set_position(saved + failed);
                 bar.set_message(format!("{failed} failed"));
@@ -66,11 +67,13 @@ impl Watcher for Progress {
 }
 
 fn new_bar(length: u64, position: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style =
+        ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
     let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
         let _ = write!(out, "{:.1}", state.per_sec());
     };
-    let bar = ProgressBar::new(length).with_style(style.with_key("rate", rate)).with_position(position);
+    let bar =
+        ProgressBar::new(length).with_style(style.with_key("rate", rate)).with_position(position);
     bar.reset_eta();
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(200));

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 /// One line, with control characters shown as escapes.
 pub fn inert(text: impl Display) -> String {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut line = String::new();
     for c in text.to_string().chars() {
         if steers(c) {

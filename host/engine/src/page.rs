@@ -72,7 +72,8 @@ pub struct Page {
 impl Page {
     /// The page as `--format json` gives it.
     pub fn to_json(&self, url: Option<&Url>) -> serde_json::Value {
-        let mut metadata = serde_json::json!(self.metadata.as_deref().unwrap_or(&Metadata::default()));
+        let mut metadata =
+            serde_json::json!(self.metadata.as_deref().unwrap_or(&Metadata::default()));
         metadata["title"] = self.title.as_str().into();
         serde_json::json!({
             "url": url,

@@ -47,7 +47,9 @@ impl Robots {
                 b"allow" | b"disallow" => {
                     in_rules = true;
                     for group in groups.filter(|_| !value.is_empty()) {
-                        group.rules.push(Rule { pattern: normalise(value), allow: key == b"allow" });
+                        group
+                            .rules
+                            .push(Rule { pattern: normalise(value), allow: key == b"allow" });
                     }
                 }
                 b"crawl-delay" => {

@@ -79,7 +79,8 @@ pub trait Clock: Movable + Sharable {
 #[cfg_attr(target_family = "wasm", async_trait(?Send))]
 pub trait Parser: Movable + Sharable {
     async fn page(&self, source: Source, options: &Arc<Options>) -> Result<Page, Failure>;
-    fn url_reader(&self, base: Option<&Url>, max_bytes: u64) -> Result<Box<dyn UrlReader>, Failure>;
+    fn url_reader(&self, base: Option<&Url>, max_bytes: u64)
+    -> Result<Box<dyn UrlReader>, Failure>;
 }
 
 /// Reads one sitemap, feed or list.
@@ -140,9 +141,16 @@ pub trait Sink: Movable + Sharable {
 pub enum Event {
     /// Part of the input was passed over, and the job goes on.
     Warning(String),
-    CrawlDelay { host: String, delay: Duration },
+    CrawlDelay {
+        host: String,
+        delay: Duration,
+    },
     /// The job's totals, over all its runs.
-    Progress { selected: u64, saved: u64, failed: u64 },
+    Progress {
+        selected: u64,
+        saved: u64,
+        failed: u64,
+    },
 }
 
 pub trait Watcher: Movable + Sharable {

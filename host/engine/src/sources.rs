@@ -171,12 +171,14 @@ impl Lister<'_> {
             return Ok(Ok(()));
         }
         let mut result = Ok(());
-        for guess in ["sitemap.xml", "/sitemap.xml"].iter().filter_map(|it| address::join(url, it)) {
+        for guess in ["sitemap.xml", "/sitemap.xml"].iter().filter_map(|it| address::join(url, it))
+        {
             if self.seen.insert(guess.clone()) {
                 result = self.read(open(self.client, &guess, true).await).await?;
                 match result {
                     Err(fault) if self.pages == 0 => {
-                        let text = format!("robots.txt lists no sitemap, and {guess} gave: {fault}");
+                        let text =
+                            format!("robots.txt lists no sitemap, and {guess} gave: {fault}");
                         result = Err(Fault::Broken(text));
                     }
                     _ => break,
@@ -204,7 +206,10 @@ impl Lister<'_> {
         self.tolerate(sitemap.as_str(), Err(Fault::Broken(text)));
     }
 
-    async fn read(&mut self, document: Result<Document, Failure>) -> Result<Result<(), Fault>, Fatal> {
+    async fn read(
+        &mut self,
+        document: Result<Document, Failure>,
+    ) -> Result<Result<(), Fault>, Fatal> {
         let Document { name, url, mut body, names_origins } = match document {
             _ if self.satisfied => return Ok(Ok(())),
             Ok(document) => document,
@@ -292,7 +297,9 @@ impl Lister<'_> {
         }
         self.pages += found.pages.len();
         if let Some(under) = &self.under {
-            found.pages.retain(|page| Url::parse(page).is_ok_and(|it| it.path().starts_with(under)));
+            found
+                .pages
+                .retain(|page| Url::parse(page).is_ok_and(|it| it.path().starts_with(under)));
         }
         self.satisfied |= self.collector.collect(found.pages)?.is_break();
         Ok(())

@@ -44,7 +44,10 @@ impl Access {
         Needs {
             headers: self.credentials.headers.keys().map(ToString::to_string).collect(),
             cookies: self.credentials.cookies.is_some(),
-            proxy_login: self.proxy.clone().is_some_and(|mut it| address::strip_login(&mut it).is_some()),
+            proxy_login: self
+                .proxy
+                .clone()
+                .is_some_and(|mut it| address::strip_login(&mut it).is_some()),
             login: self.credentials.has_logins(),
         }
     }

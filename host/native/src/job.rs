@@ -59,7 +59,9 @@ impl Job {
         let missing = record.needs.missing_from(&access.secrets());
         if !missing.is_empty() {
             let missing = missing.join(", ");
-            return Err(Fatal::Usage(format!("secrets are never stored, so give again: {missing}")));
+            return Err(Fatal::Usage(format!(
+                "secrets are never stored, so give again: {missing}"
+            )));
         }
         record.needs = access.secrets();
         access.proxy = access.proxy.take().or(record.proxy.take());

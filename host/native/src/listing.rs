@@ -32,7 +32,10 @@ impl<'a> Listing<'a> {
     }
 
     /// Gives the selected URLs, in the job's order.
-    pub fn select(&self, mut each: impl FnMut(&str) -> rusqlite::Result<()>) -> rusqlite::Result<()> {
+    pub fn select(
+        &self,
+        mut each: impl FnMut(&str) -> rusqlite::Result<()>,
+    ) -> rusqlite::Result<()> {
         let limit = self.selection.limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
         let mut query = self.db.prepare("SELECT url FROM listed ORDER BY rank, url LIMIT ?")?;
         let mut rows = query.query([limit])?;
@@ -46,7 +49,8 @@ impl<'a> Listing<'a> {
 impl Collector for Listing<'_> {
     fn collect(&mut self, urls: Vec<String>) -> Result<ControlFlow<()>, Fatal> {
         self.seen += urls.len() as u64;
-        let mut insert = self.db.prepare_cached("INSERT OR IGNORE INTO listed VALUES (?, ?)").sql()?;
+        let mut insert =
+            self.db.prepare_cached("INSERT OR IGNORE INTO listed VALUES (?, ?)").sql()?;
         for url in urls.iter().filter(|url| self.selection.includes(url)) {
             let rank = self.selection.rank(url, self.distinct) as i64;
             if insert.execute((url, rank)).sql()? == 0 {

@@ -45,7 +45,11 @@ pub async fn run(
         Ok(true) => {
             let store = folder.start(watcher)?;
             let (client, parser) = (&scraper.client, &scraper.sandbox);
-            sitesheaf_engine::run(&Pipeline { client, parser, options: &options, frontier: &store, sink: &store }, stop).await
+            sitesheaf_engine::run(
+                &Pipeline { client, parser, options: &options, frontier: &store, sink: &store },
+                stop,
+            )
+            .await
         }
         Ok(false) => Ok(Ending::Stopped),
         Err(fatal) => return Err(fatal),

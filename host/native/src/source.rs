@@ -37,7 +37,8 @@ impl Source {
         }
         if let Some((scheme, _)) = text.split_once("://") {
             // The text is not repeated, since it may hold a password.
-            let bad = |why: &dyn fmt::Display| Fatal::Usage(format!("bad {} URL: {why}", scheme.trim()));
+            let bad =
+                |why: &dyn fmt::Display| Fatal::Usage(format!("bad {} URL: {why}", scheme.trim()));
             let mut url = Url::parse(text).map_err(|error| bad(&error))?;
             url.set_fragment(None);
             return match url.to_file_path() {
@@ -80,7 +81,8 @@ impl fmt::Display for Source {
 }
 
 fn site(text: &str) -> Option<Url> {
-    let secure = Url::parse(&format!("https://{text}")).ok().filter(|_| !text.starts_with(['.', '/']))?;
+    let secure =
+        Url::parse(&format!("https://{text}")).ok().filter(|_| !text.starts_with(['.', '/']))?;
     if address::spells_private(&secure) {
         let plain = Url::parse(&format!("http://{text}")).ok();
         return plain.filter(|_| text.contains(['.', ':']) || text.starts_with("localhost"));

@@ -40,7 +40,9 @@ impl AccessArgs {
         credentials.cookies = self.cookies.as_deref().map(cookies).transpose()?;
         for text in &self.credentials_for {
             let Source::Url(mut url) = Source::parse(text)? else {
-                return Err(Fatal::Usage("--credentials-for takes an origin, such as https://example.com".into()));
+                return Err(Fatal::Usage(
+                    "--credentials-for takes an origin, such as https://example.com".into(),
+                ));
             };
             address::strip_login(&mut url);
             credentials.origins.insert(address::origin(&url).into());
@@ -48,7 +50,8 @@ impl AccessArgs {
         }
         access.proxy = self.proxy.as_deref().map(proxy).transpose()?;
 
-        let mut sources = sources.iter().map(|it| Source::parse(it)).collect::<Result<Vec<_>, _>>()?;
+        let mut sources =
+            sources.iter().map(|it| Source::parse(it)).collect::<Result<Vec<_>, _>>()?;
         sources.iter_mut().for_each(|source| access.name(source));
         Ok((access, sources))
     }

@@ -74,7 +74,8 @@ pub fn set_list<T>(setting: &mut Vec<T>, flag: Vec<T>) {
 /// clap's message and tips, without the usage text.
 pub fn one_line(error: &clap::Error) -> String {
     let text = error.to_string();
-    let parts = text.split("\n\n").map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    let parts =
+        text.split("\n\n").map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
     let said = parts.filter(|part| !part.starts_with("Usage:") && !part.starts_with("For more"));
     said.collect::<Vec<_>>().join("; ") + " (see --help)"
 }

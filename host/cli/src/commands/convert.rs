@@ -62,7 +62,8 @@ struct Converter {
 pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
     let (access, sources) = args.access.resolve(&[args.input])?;
     let json = args.format == Format::Json;
-    let format = if args.format == Format::Text { page::Format::Text } else { page::Format::Markdown };
+    let format =
+        if args.format == Format::Text { page::Format::Text } else { page::Format::Markdown };
     let mut options = Options { format, metadata: json, links: json, ..Options::default() };
     args.content.apply(&mut options);
     args.base_url.as_mut().map(address::strip_login);
@@ -77,7 +78,9 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
             let failed = converter.folder(folder, &out, args.base_url).await?;
             return Ok(if args.strict && failed > 0 { Exit::Failed } else { Exit::Finished });
         }
-        (Source::File(folder), None) if folder.is_dir() => return usage("a folder needs --out DIR"),
+        (Source::File(folder), None) if folder.is_dir() => {
+            return usage("a folder needs --out DIR");
+        }
         (Source::File(path), _) if !path.exists() => converter.file(path, None).await,
         (_, Some(_)) => return usage("--out is for a folder; one page goes to standard output"),
         (Source::File(path), None) => converter.file(path, args.base_url).await,
@@ -105,7 +108,9 @@ impl Converter {
         let mut page = self.scraper.sandbox.page(source, &self.options).await?;
         match page.absence.take() {
             None => Ok(self.render(page, url.as_ref())),
-            Some(Absence::Empty) if self.options.selector.is_some() => bail!("--selector matched no content"),
+            Some(Absence::Empty) if self.options.selector.is_some() => {
+                bail!("--selector matched no content")
+            }
             Some(absence) => bail!(Failure::from(absence).to_string().replace("http 200 but ", "")),
         }
     }
@@ -118,7 +123,12 @@ impl Converter {
     }
 
     /// Gives how many pages failed.
-    async fn folder(&self, folder: &Path, out: &Path, mut base: Option<Url>) -> anyhow::Result<u64> {
+    async fn folder(
+        &self,
+        folder: &Path,
+        out: &Path,
+        mut base: Option<Url>,
+    ) -> anyhow::Result<u64> {
         if !is_vacant(out)? {
             bail!("{} is not empty: choose a new or empty folder", out.display());
         }
@@ -153,7 +163,9 @@ impl Converter {
             }
         }
         say(format_args!("{}: {saved} saved, {failed} failed", counted(saved + failed, "page")));
-        (saved > 0).then_some(failed).ok_or_else(|| anyhow!("no page in {} was saved", folder.display()))
+        (saved > 0)
+            .then_some(failed)
+            .ok_or_else(|| anyhow!("no page in {} was saved", folder.display()))
     }
 
     /// `a.html` becomes `a.md`, or `a.html.md` where `a.htm` took that name.
@@ -170,7 +182,8 @@ impl Converter {
         while path.exists() {
             path.add_extension(ending);
         }
-        let written = fs::create_dir_all(page.parent().unwrap_or(page)).and_then(|()| fs::write(&path, text));
+        let written =
+            fs::create_dir_all(page.parent().unwrap_or(page)).and_then(|()| fs::write(&path, text));
         written.map_err(|error| {
             let _ = fs::remove_file(&path);
             file_error(&path, error)

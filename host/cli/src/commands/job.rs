@@ -43,7 +43,10 @@ impl JobArgs {
         let mut job = folder.job().cloned().unwrap_or_default();
         set_list(&mut job.sources, sources);
         if job.sources.is_empty() {
-            anyhow::bail!("{} holds no job to resume: repeat the first command", self.out.display());
+            anyhow::bail!(
+                "{} holds no job to resume: repeat the first command",
+                self.out.display()
+            );
         }
         self.content.apply(&mut job.extract);
         self.fetch.apply(&mut job.fetch);
@@ -54,7 +57,9 @@ impl JobArgs {
         let ran = sitesheaf::run(folder, job, access, progress.clone(), stop).await;
         progress.clear();
         let summary = match ran {
-            Err(Fatal::Full(cause)) if Folder::status(&self.out).is_ok() || self.out.join("urls.txt").exists() => {
+            Err(Fatal::Full(cause))
+                if Folder::status(&self.out).is_ok() || self.out.join("urls.txt").exists() =>
+            {
                 say(format_args!("error: {cause}. Make room, then run: {resume}"));
                 return Ok(Exit::Stopped);
             }
@@ -86,7 +91,8 @@ fn resume_command(command: &str, out: &Path, strict: bool, secrets: &Needs) -> S
 #[cfg(unix)]
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     // With a handler, passing a file size limit is a write error, and stops the job like a full disk.
     drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     Ok(async move {

@@ -14,13 +14,13 @@ use super::{Summary, URL_LIST};
 const MANIFEST: &str = r#"
     SELECT number AS "index", url, file, 200 AS status, html_bytes, markdown_bytes, fetch_ms, title
     FROM pages JOIN urls USING (number) ORDER BY number"#;
-const FAILURES: &str =
-    r#"SELECT number AS "index", url, error FROM failures JOIN urls USING (number) ORDER BY number"#;
+const FAILURES: &str = r#"SELECT number AS "index", url, error FROM failures JOIN urls USING (number) ORDER BY number"#;
 
 pub fn write_urls(folder: &Path, db: &Connection) -> Result<(), Fatal> {
     Writer::new(folder).write_with(URL_LIST, |file| {
         let mut out = BufWriter::with_capacity(64 << 10, file);
-        let mut query = db.prepare("SELECT url FROM urls ORDER BY number").map_err(io::Error::other)?;
+        let mut query =
+            db.prepare("SELECT url FROM urls ORDER BY number").map_err(io::Error::other)?;
         for url in query.query_map([], |row| row.get::<_, String>(0)).map_err(io::Error::other)? {
             writeln!(out, "{}", url.map_err(io::Error::other)?)?;
         }

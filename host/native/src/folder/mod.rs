@@ -50,12 +50,15 @@ impl Folder {
         let failed = |error| file_error(path, error);
         let state_dir = path.join(STATE_DIR);
         let occupied = || {
-            Fatal::Other(format!("{shown} is not empty and holds no job: choose a new or empty folder"))
+            Fatal::Other(format!(
+                "{shown} is not empty and holds no job: choose a new or empty folder"
+            ))
         };
         if !path.join(STATE_FILE).exists() && !is_vacant(path)? {
             return Err(occupied());
         }
-        let made = state_dir.ancestors().take(2).filter(|it| !it.exists()).map(PathBuf::from).collect();
+        let made =
+            state_dir.ancestors().take(2).filter(|it| !it.exists()).map(PathBuf::from).collect();
         fs::create_dir_all(&state_dir).map_err(failed)?;
         let file = File::create(state_dir.join("lock")).map_err(failed)?;
         file.try_lock().map_err(|error| match error {

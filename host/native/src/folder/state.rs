@@ -46,9 +46,13 @@ pub fn open(file: &Path) -> Result<Connection, Fatal> {
     let db = Connection::open(file).sql()?;
     let is_new = !has_tables(&db, file)?;
     // A new file holds nothing worth a flush. After that, NORMAL survives a power cut.
-    db.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = OFF").sql()?;
+    db.execute_batch(
+        "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = OFF",
+    )
+    .sql()?;
     if is_new {
-        db.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT")).sql()?;
+        db.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT"))
+            .sql()?;
     }
     db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768").sql()?;
     db.set_prepared_statement_cache_capacity(64);
@@ -74,7 +78,8 @@ fn has_tables(db: &Connection, file: &Path) -> Result<bool, Fatal> {
 }
 
 pub fn job(db: &Connection) -> Result<Option<Job>, Fatal> {
-    let json: Option<String> = db.query_row("SELECT json FROM job", [], |row| row.get(0)).optional().sql()?;
+    let json: Option<String> =
+        db.query_row("SELECT json FROM job", [], |row| row.get(0)).optional().sql()?;
     let unreadable = |error| Fatal::Other(format!("the stored job is unreadable: {error}"));
     json.map(|json| serde_json::from_str(&json).map_err(unreadable)).transpose()
 }

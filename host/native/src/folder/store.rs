@@ -97,13 +97,15 @@ impl Inner {
         let db = lock(&self.db);
         let mut tally = lock(&self.tally);
         let mut next_host = db.prepare_cached("SELECT host FROM queue WHERE host > ? LIMIT 1")?;
-        let mut first = db.prepare_cached("SELECT number, url FROM queue WHERE host = ? LIMIT ?")?;
+        let mut first =
+            db.prepare_cached("SELECT number, url FROM queue WHERE host = ? LIMIT ?")?;
         let mut remove = db.prepare_cached("DELETE FROM queue WHERE host = ? AND number <= ?")?;
         let began_after = tally.last_host.clone();
         let (mut tasks, mut wrapped) = (Vec::new(), false);
         while tasks.len() < room.total() {
             let host = next_host.query_row([&tally.last_host], |row| row.get(0)).optional()?;
-            let Some(host): Option<String> = host.filter(|it| !wrapped || *it <= began_after) else {
+            let Some(host): Option<String> = host.filter(|it| !wrapped || *it <= began_after)
+            else {
                 if std::mem::replace(&mut wrapped, true) {
                     break;
                 }

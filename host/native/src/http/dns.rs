@@ -39,7 +39,10 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    pub async fn lookup(&self, name: &str) -> Result<Vec<SocketAddr>, Box<dyn Error + Send + Sync>> {
+    pub async fn lookup(
+        &self,
+        name: &str,
+    ) -> Result<Vec<SocketAddr>, Box<dyn Error + Send + Sync>> {
         let query = || async { tokio::net::lookup_host((name, 0)).await.map(Vec::from_iter) };
         let mut addresses = self.names.answer(name).get_or_try_init(query).await?.clone();
         if self.public_only {
@@ -55,7 +58,9 @@ impl Resolver {
 impl Resolve for Resolver {
     fn resolve(&self, name: Name) -> Resolving {
         let resolver = self.clone();
-        Box::pin(async move { Ok(Box::new(resolver.lookup(name.as_str()).await?.into_iter()) as Addrs) })
+        Box::pin(
+            async move { Ok(Box::new(resolver.lookup(name.as_str()).await?.into_iter()) as Addrs) },
+        )
     }
 }
 

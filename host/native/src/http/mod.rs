@@ -57,7 +57,8 @@ impl HttpFetcher {
             return Ok(&self.open);
         }
         let origin = address::origin(&request.url);
-        let proxied = |matcher: &Matcher| origin.parse().is_ok_and(|it| matcher.intercept(&it).is_some());
+        let proxied =
+            |matcher: &Matcher| origin.parse().is_ok_and(|it| matcher.intercept(&it).is_some());
         if !self.environment.as_ref().is_none_or(proxied) {
             return Ok(&self.guarded);
         }
@@ -79,7 +80,8 @@ impl Fetcher for HttpFetcher {
         let mut response = sent.map_err(|error| failure(address::origin(&request.url), &error))?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         let body = stream::try_unfold(response, |mut response| async {
-            let chunk = response.chunk().await.map_err(|error| Failure::Body(root_cause(&error)))?;
+            let chunk =
+                response.chunk().await.map_err(|error| Failure::Body(root_cause(&error)))?;
             Ok(chunk.map(|chunk| (chunk, response)))
         });
         Ok(Response { status, headers, body: Box::pin(body) })

@@ -68,9 +68,14 @@ impl Parser for Sandbox {
         self.pages.extract(source, options).await?.map_err(Failure::Parser)
     }
 
-    fn url_reader(&self, base: Option<&Url>, max_bytes: u64) -> Result<Box<dyn UrlReader>, Failure> {
+    fn url_reader(
+        &self,
+        base: Option<&Url>,
+        max_bytes: u64,
+    ) -> Result<Box<dyn UrlReader>, Failure> {
         let component = self.sitemap.get_or_init(|| link(&self.engine, "sitemap", SITEMAP));
-        let reader = sitemap::Reader::new(component.as_ref().map_err(Clone::clone)?, base, max_bytes);
+        let reader =
+            sitemap::Reader::new(component.as_ref().map_err(Clone::clone)?, base, max_bytes);
         Ok(Box::new(reader.map_err(failure)?))
     }
 }
@@ -98,7 +103,8 @@ struct Guest {
 impl Guest {
     fn store(engine: &Engine) -> Store<Self> {
         let wasi = WasiCtx::builder().allow_tcp(false).allow_udp(false).build();
-        let mut store = Store::new(engine, Self { wasi, table: ResourceTable::new(), memory_bytes: 0 });
+        let mut store =
+            Store::new(engine, Self { wasi, table: ResourceTable::new(), memory_bytes: 0 });
         store.limiter(|guest| guest);
         Self::restart_clock(&mut store);
         store
@@ -116,7 +122,12 @@ impl WasiView for Guest {
 }
 
 impl ResourceLimiter for Guest {
-    fn memory_growing(&mut self, from: usize, to: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        from: usize,
+        to: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         self.memory_bytes += to - from;
         if self.memory_bytes > MAX_MEMORY_BYTES {
             wasmtime::bail!("over the memory limit of {} MiB", MAX_MEMORY_BYTES >> 20);

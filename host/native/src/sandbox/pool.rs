@@ -1,8 +1,8 @@
 //! A thread for each core, each with its own instance of the `page` component.
 
+use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
-use std::collections::VecDeque;
 
 use futures::channel::oneshot;
 use sitesheaf_engine::page::{Options, Source};
@@ -42,10 +42,19 @@ impl Pool {
     pub fn new(engine: Engine) -> Self {
         let unstarted = std::thread::available_parallelism().map_or(1, NonZero::get);
         let queue = Mutex::new(Queue { calls: VecDeque::new(), idle: 0, unstarted, closed: false });
-        Self(Arc::new(Shared { engine, component: OnceLock::new(), queue, arrived: Condvar::new() }))
+        Self(Arc::new(Shared {
+            engine,
+            component: OnceLock::new(),
+            queue,
+            arrived: Condvar::new(),
+        }))
     }
 
-    pub async fn extract(&self, source: Source, options: &Arc<Options>) -> Result<Extracted, Failure> {
+    pub async fn extract(
+        &self,
+        source: Source,
+        options: &Arc<Options>,
+    ) -> Result<Extracted, Failure> {
         let (reply, answer) = oneshot::channel();
         self.submit(Call { source, options: options.clone(), reply });
         answer.await.unwrap_or_else(|_| Err(Failure::Parser("its thread stopped".into())))

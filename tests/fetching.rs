@@ -1,0 +1,167 @@
+//! robots.txt, pacing, retries, redirects and bodies.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+use crate::support::*;
+
+fn bulk(site: &Server, paths: &[&str], flags: &str) -> (Scratch, Ran) {
+    let dir = Scratch::new();
+    dir.write("list.txt", paths.iter().map(|path| site.url(path) + "\n").collect::<String>());
+    let ran = dir.run(&format!("sheaf bulk list.txt --out out --no-shuffle {flags}"));
+    (dir, ran)
+}
+
+/// A busy machine can delay the server's view of one request, so gaps are checked in total.
+fn span(requests: &[Request]) -> Duration {
+    requests[requests.len() - 1].at - requests[0].at
+}
+
+#[test]
+fn robots_txt_is_checked_at_every_hop() {
+    let site = Server::start(|request| match request.path.as_str() {
+        "/robots.txt" => {
+            Reply::text("\u{feff}User-agent: *\rDisallow: /no\rAllow: /no/yes\rDisallow: /*?")
+        }
+        "/via" => Reply::redirect("/no/2"),
+        path => Reply::page(path),
+    });
+    let paths = ["/no/1", "/no/yes", "/a?b", "/via"];
+    let (dir, _) = bulk(&site, &paths, "");
+    assert_eq!(Vec::from_iter(dir.pages("out").keys()), ["/no/yes"]);
+    assert_eq!(Vec::from_iter(dir.errors().values()), ["blocked by robots.txt"; 3]);
+    assert_eq!((site.requests("/no/").len(), site.requests("/robots.txt").len()), (1, 1));
+    assert_eq!(bulk(&site, &paths, "--ignore-robots").0.pages("out").len(), 4);
+}
+
+#[test]
+fn nothing_is_fetched_while_robots_txt_is_unavailable() {
+    let site = Server::start(|_| Reply::status(503));
+    let (dir, ran) = bulk(&site, &["/a"], "");
+    ran.exits(1);
+    assert_eq!(dir.errors()["/a"], "http 503 (fetching robots.txt)");
+    assert!(site.requests("/a").is_empty());
+}
+
+#[test]
+fn crawl_delay_and_delay_ms_space_out_requests_and_retries() {
+    let site = Server::start(|request| match (request.path.as_str(), request.repeats) {
+        ("/robots.txt", _) => Reply::text("User-agent: sitesheaf\nCrawl-delay: 0.3"),
+        ("/p/0", 0) => Reply::status(500),
+        (path, _) => Reply::page(path),
+    });
+    bulk(&site, &["/p/0", "/p/1", "/p/2"], "--strict").1.exits(0).says("Crawl-delay 0.3 s");
+    assert!(span(&site.requests("/")) > Duration::from_millis(1000));
+    site.forget();
+    bulk(&site, &["/p/0", "/p/1", "/p/2"], "--strict --ignore-robots --delay-ms 400").1.exits(0);
+    assert!(span(&site.requests("/p/")) > Duration::from_millis(1000));
+}
+
+#[test]
+fn retry_after_pauses_one_host_while_another_goes_on() {
+    let limited = Server::site(2, |request| match (request.path.as_str(), request.repeats) {
+        ("/p/0", 0) => Reply::status(429).header("Retry-After", "3"),
+        (path, _) => Reply::page(path),
+    });
+    let other = Server::site(20, |request| Reply::page(&request.path));
+    let line = format!(
+        "sheaf bulk {} {} --out out --concurrency 1 --no-shuffle --strict",
+        limited.base, other.base
+    );
+    Scratch::new().run(&line).exits(0);
+    let paused = limited.requests("/p/0");
+    assert!(span(&paused) >= Duration::from_secs(3));
+    assert!(other.requests("/p/")[10].at < paused[1].at);
+}
+
+#[test]
+fn a_wait_of_hours_fails_by_name() {
+    let site = Server::site(0, |_| {
+        Reply::status(503).header("Retry-After", "Fri, 01 Jan 2100 00:00:00 GMT")
+    });
+    assert!(bulk(&site, &["/a"], "").0.errors()["/a"].starts_with("host asks for too long a wait"));
+}
+
+#[test]
+fn concurrency_bounds_requests_in_flight() {
+    static NOW: AtomicUsize = AtomicUsize::new(0);
+    static MOST: AtomicUsize = AtomicUsize::new(0);
+    let site = Server::site(30, |request| {
+        MOST.fetch_max(NOW.fetch_add(1, SeqCst) + 1, SeqCst);
+        wait_until(|| MOST.load(SeqCst) >= 3);
+        std::thread::sleep(Duration::from_millis(10));
+        NOW.fetch_sub(1, SeqCst);
+        Reply::page(&request.path)
+    });
+    Scratch::new()
+        .run(&format!("sheaf bulk {} --out out --concurrency 3 --strict", site.base))
+        .exits(0);
+    assert_eq!(MOST.load(SeqCst), 3);
+}
+
+#[test]
+fn redirects_carry_cookies_and_are_bounded() {
+    let site = Server::site(0, |request| match request.path.as_str() {
+        "/gate" if !request.headers.contains_key("cookie") => {
+            Reply::redirect("/gate").header("Set-Cookie", "seen=1; Path=/gate")
+        }
+        "/ping" => Reply::redirect("/pong"),
+        "/pong" => Reply::redirect("/ping"),
+        "/refresh" => Reply::html("<meta http-equiv=refresh content='0; url=/target'>"),
+        "/file" => Reply::redirect("file:///etc/hosts"),
+        path => Reply::page(path),
+    });
+    let (dir, _) = bulk(&site, &["/gate", "/ping", "/pong", "/refresh", "/file"], "");
+    assert!(dir.pages("out")["/gate"].starts_with("# /gate"));
+    assert!(dir.pages("out")["/refresh"].starts_with("# /target"));
+    let errors = dir.errors();
+    assert!(
+        errors["/ping"].starts_with("too many redirects") && errors["/pong"] == errors["/ping"]
+    );
+    assert!(errors["/file"].starts_with("bad redirect"));
+}
+
+#[test]
+fn half_a_page_is_never_saved() {
+    let bomb = gzip(&vec![b' '; 40 << 20]);
+    let site = Server::site(0, move |request| match request.path.as_str() {
+        "/cut" => Reply::page("Cut").cut_short(Duration::ZERO),
+        "/stall" => Reply::page("Stall").cut_short(Duration::from_secs(30)),
+        _ => Reply::html(bomb.clone()).header("Content-Encoding", "gzip"),
+    });
+    let errors = bulk(&site, &["/cut", "/bomb"], "").0.errors();
+    assert!(errors["/cut"].starts_with("incomplete body"), "{errors:?}");
+    assert_eq!(
+        (errors["/bomb"].as_str(), site.requests("/cut").len()),
+        ("too large: over 32 MiB", 2)
+    );
+    let (dir, _) = bulk(&site, &["/stall"], "--timeout-ms 500 --retries 0 --ignore-robots");
+    assert!(dir.errors()["/stall"].starts_with("timeout"));
+    assert_eq!(dir.markdown_files("out"), 0);
+}
+
+#[test]
+fn compressed_and_legacy_encoded_pages_give_the_right_text() {
+    let site = Server::site(0, |request| {
+        let html = article("日本語のページ", "");
+        let packed = match &request.path[1..] {
+            "gzip" => gzip(html.as_bytes()),
+            "zstd" => zstd::encode_all(html.as_bytes(), 1).unwrap(),
+            "br" => {
+                let mut packer = brotli::CompressorWriter::new(Vec::new(), 4096, 3, 20);
+                packer.write_all(html.as_bytes()).unwrap();
+                packer.into_inner()
+            }
+            _ => {
+                return Reply::new(
+                    "text/html; charset=Shift_JIS",
+                    encoding_rs::SHIFT_JIS.encode(&html).0,
+                );
+            }
+        };
+        Reply::html(packed).header("Content-Encoding", &request.path[1..])
+    });
+    let pages = bulk(&site, &["/gzip", "/zstd", "/br", "/sjis"], "").0.pages("out");
+    assert_eq!(pages.values().filter(|page| page.starts_with("# 日本語のページ\n")).count(), 4);
+}

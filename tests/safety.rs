@@ -1,0 +1,110 @@
+//! Private addresses and secrets.
+
+use std::fs;
+
+use crate::support::*;
+
+/// A site whose sitemap and redirect both lead to another loopback origin.
+fn leading_to(other: &Server) -> Server {
+    let other = other.base.clone();
+    Server::start(move |Request { path, base, .. }| match path.as_str() {
+        "/robots.txt" => Reply::status(404),
+        "/sitemap.xml" => Reply::text(urlset([
+            format!("{base}/own"),
+            format!("{base}/away"),
+            format!("{other}/listed"),
+        ])),
+        "/away" => Reply::redirect(&format!("{other}/redirected")),
+        path => Reply::page(path),
+    })
+}
+
+#[test]
+fn only_named_origins_may_be_private() {
+    let other = Server::site(0, |request| Reply::page(&request.path));
+    let site = leading_to(&other);
+    let dir = Scratch::new();
+    dir.run(&format!("sheaf bulk {} --out out", site.base)).exits(0);
+    dir.run("sheaf bulk --out out --resume").exits(0);
+    assert_eq!(dir.errors().values().filter(|it| it.starts_with("private address")).count(), 2);
+    dir.run("sheaf bulk out/urls.txt --out again").exits(1).says("3  private address");
+    dir.pipe(other.url("/piped"), "sheaf bulk - --out piped").exits(1).says("private address");
+    assert!(other.requests("/").is_empty());
+    dir.run(&format!("sheaf bulk {} --out allowed --allow-private --strict", site.base)).exits(0);
+}
+
+#[test]
+fn secrets_reach_their_origin_and_nothing_else() {
+    let other = Server::site(0, |request| Reply::page(&request.path));
+    let site = leading_to(&other);
+    let dir = Scratch::new();
+    dir.write(
+        "jar.txt",
+        "\u{feff}# Netscape\r\n#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tsecret-c\r\n",
+    );
+    let source = site.base.replace("//", "//me:secret-p@");
+    let flags = "--out out --allow-private --header 'X-Key: secret-h' --cookies jar.txt";
+    let ran = dir.run(&format!("sheaf bulk {source} {flags} --strict")).exits(0);
+
+    let sent = &site.requests("/own")[0].headers;
+    assert_eq!((&*sent["x-key"], &*sent["cookie"]), ("secret-h", "id=secret-c"));
+    assert_eq!(sent["authorization"], "Basic bWU6c2VjcmV0LXA=");
+    assert_eq!(other.requests("/").len(), 3);
+    for request in other.requests("/") {
+        assert!(
+            ["x-key", "cookie", "authorization"]
+                .iter()
+                .all(|it| !request.headers.contains_key(*it))
+        );
+    }
+    assert!(!ran.stderr.contains("secret-"));
+    for file in walkdir::WalkDir::new(dir.path("out"))
+        .into_iter()
+        .flatten()
+        .filter(|it| it.path().is_file())
+    {
+        assert!(
+            !String::from_utf8_lossy(&fs::read(file.path()).unwrap()).contains("secret-"),
+            "{file:?}"
+        );
+    }
+    dir.run("sheaf bulk --out out --resume").refuses(2, "--header 'x-key: <VALUE>', --cookies");
+    dir.run(&format!("sheaf bulk {source} {flags} --resume")).exits(0);
+    assert!(!dir.run("sheaf map x.xml --header secret-h").exits(2).stderr.contains("secret-"));
+}
+
+#[test]
+fn a_list_with_several_origins_must_say_where_secrets_go() {
+    let [one, two] = [(); 2].map(|()| Server::site(0, |request| Reply::page(&request.path)));
+    let dir = Scratch::new();
+    dir.write("both.txt", format!("{}\n{}", one.url("/a"), two.url("/a")));
+    dir.run("sheaf bulk both.txt --out out --header 'K: v'").refuses(2, "--credentials-for");
+    dir.run(&format!(
+        "sheaf bulk both.txt --out out --header 'K: v' --credentials-for {}",
+        two.base
+    ))
+    .exits(0);
+    let keyed = |site: &Server, path| site.requests(path)[0].headers.contains_key("k");
+    assert!(!keyed(&one, "/a") && keyed(&two, "/a"));
+    dir.write("one.txt", one.url("/b"));
+    dir.run("sheaf bulk one.txt --out single --header 'K: v'").exits(0);
+    assert!(keyed(&one, "/b"));
+}
+
+#[test]
+fn a_proxy_carries_requests_and_is_no_way_round_the_address_rule() {
+    let unnamed = Server::site(0, |request| Reply::page(&request.path));
+    let listed = [String::from("http://site.invalid/a"), unnamed.url("/b")];
+    let proxy = Server::start(move |request| match request.path.as_str() {
+        "http://site.invalid/robots.txt" => Reply::status(404),
+        "http://site.invalid/sitemap.xml" => Reply::text(urlset(listed.clone())),
+        path => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    let with_login = proxy.base.replace("//", "//me:secret@");
+    dir.run(&format!("sheaf bulk http://site.invalid --out out --proxy {with_login}")).exits(0);
+    assert!(proxy.requests("http://site.invalid/a")[0].headers.contains_key("proxy-authorization"));
+    assert!(dir.errors()["/b"].starts_with("private address"));
+    assert!(proxy.requests(&unnamed.base).is_empty());
+    dir.run("sheaf bulk --out out --resume").refuses(2, "--proxy");
+}

@@ -1,0 +1,5 @@
+mod server;
+mod sheaf;
+
+pub use server::*;
+pub use sheaf::*;
