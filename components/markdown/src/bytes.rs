@@ -16,6 +16,11 @@ pub const fn set(groups: &[&[u8]]) -> [bool; 256] {
     table
 }
 
+/// Has no early exit, since nearly all text passes and the loop is then free of branches.
+pub fn all_in(table: &[bool; 256], text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & table[usize::from(byte)])
+}
+
 /// Control characters other than white space, and marks that have no width and no meaning.
 pub fn is_unprintable(c: char) -> bool {
     (c.is_control() && !c.is_ascii_whitespace()) || matches!(c, '\u{ad}' | '\u{200b}' | '\u{feff}')

@@ -2,7 +2,7 @@
 
 use url::{Position, Url};
 
-use crate::bytes::{ALPHANUMERIC, set};
+use crate::bytes::{ALPHANUMERIC, all_in, set};
 
 /// Bytes that the URL standard copies unchanged into a path, a query and a fragment alike.
 static PLAIN: [bool; 256] = set(&[ALPHANUMERIC, b"-._~/?#&=%+,:;@!$()*"]);
@@ -42,7 +42,7 @@ impl<'a> Joiner<'a> {
     }
 
     fn plain<'s>(&'s self, link: &'s str) -> Option<[&'s str; 2]> {
-        if !self.is_web || !link.bytes().all(|byte| PLAIN[usize::from(byte)]) {
+        if !self.is_web || !all_in(&PLAIN, link) {
             return None;
         }
         let web = link.strip_prefix("https://").or_else(|| link.strip_prefix("http://"));
@@ -88,8 +88,8 @@ fn is_plain_host(host: &str) -> bool {
 
 /// Errs towards yes.
 fn has_dot_segment(path: &str) -> bool {
-    let path = path.as_bytes();
-    (1..path.len()).any(|at| {
-        path[at - 1] == b'/' && matches!(path[at..], [b'.', ..] | [b'%', b'2', b'e' | b'E', ..])
-    })
+    let bytes = path.as_bytes();
+    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+    let suspect = pairs.fold(false, |any, (&a, &b)| any | ((a == b'/') & matches!(b, b'.' | b'%')));
+    suspect && ["/.", "/%2e", "/%2E"].iter().any(|start| path.contains(start))
 }

@@ -248,7 +248,8 @@ fn is_copy_button(document: &Document, node: NodeId) -> bool {
 
 /// A hidden element that a control beside it opens, or one of a set of tab contents.
 fn is_folded(document: &Document, node: NodeId, traits: Traits) -> bool {
-    let in_tabs = |parent| document.classes(parent).any(|c| c == "tab-content" || c == "tabs");
+    let in_tabs =
+        |parent| document.classes(parent).take(16).any(|c| c == "tab-content" || c == "tabs");
     let opens_it = |control| {
         let named = document.attr(control, "aria-controls");
         named.is_some() && named == document.attr(node, "id")

@@ -122,7 +122,7 @@ pub fn pictured(document: &Document, image: NodeId, alt: &str) -> Option<Formula
 pub fn typed(text: &str) -> Option<(&str, Formula, &str)> {
     let bytes = text.as_bytes();
     // Each failed attempt reads ahead, so text full of stray delimiters is given up on.
-    memchr::memchr2_iter(b'$', b'\\', bytes).take(64).find_map(|at| {
+    memchr::memchr2_iter(b'$', b'\\', bytes).take(24).find_map(|at| {
         let (open, close, display) = match bytes[at..] {
             [b'$', b'$', ..] => (2, "$$", true),
             [b'$', ..] => (1, "$", false),

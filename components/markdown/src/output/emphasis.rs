@@ -125,7 +125,8 @@ impl Settler {
             let after = read(neighbour(out[to..].chars().next()));
             let (opens, closes) = abilities(byte, before, after);
             let pairs_with = |opener: &Opener| {
-                let thirds = (opener.length + length) % 3 == 0 && length % 3 != 0;
+                let thirds =
+                    (opener.length + length).is_multiple_of(3) && !length.is_multiple_of(3);
                 opener.byte == byte && !((opener.closes || opens) && thirds && byte != b'~')
             };
             let mut left = length;

@@ -252,7 +252,9 @@ impl Output {
 
     /// `target` is the destination and title, in their parentheses.
     pub fn open_link(&mut self, target: &str) -> bool {
-        let opens = !self.is_inside(Mark::Link) && self.open_mark(Mark::Link);
+        // The parser repeats an unclosed link in every later block, however long its address.
+        let is_echo = target.len() > 512 && target == self.inline.target;
+        let opens = !is_echo && !self.is_inside(Mark::Link) && self.open_mark(Mark::Link);
         if opens {
             target.clone_into(&mut self.inline.target);
             self.inline.repeats = 3;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use sitesheaf_html::NodeId;
 
 use super::{Exit, Step, Writer};
-use crate::bytes::{ALPHANUMERIC, is_reference, push_collapsed, set};
+use crate::bytes::{ALPHANUMERIC, all_in, is_reference, push_collapsed, set};
 use crate::output::{Line, Mark};
 use crate::traits::{self, Traits};
 use crate::tree::short_text;
@@ -74,7 +74,10 @@ impl Writer<'_> {
         let letters =
             || address.bytes().filter(|&byte| byte > b' ').map(|b| b.to_ascii_lowercase());
         let has_scheme = |scheme: &&str| letters().take(scheme.len()).eq(scheme.bytes());
-        if ["javascript:", "vbscript:", "data:", "blob:", "about:"].iter().any(has_scheme) {
+        let is_usual = address.starts_with(['h', '/', '#']);
+        if !is_usual
+            && ["javascript:", "vbscript:", "data:", "blob:", "about:"].iter().any(has_scheme)
+        {
             return false;
         }
         self.target.clear();
@@ -82,7 +85,7 @@ impl Writer<'_> {
         if !self.joiner.as_ref().is_some_and(|joiner| joiner.join(address, &mut self.target)) {
             self.target.push_str(address);
         }
-        if !self.target.bytes().skip(1).all(|byte| SAFE[usize::from(byte)]) {
+        if !all_in(&SAFE, &self.target[1..]) {
             std::mem::swap(&mut self.target, &mut self.scratch);
             self.target.clear();
             self.target.push('(');

@@ -35,7 +35,16 @@ impl Writer<'_> {
         let first = || if reversed { items().count() as u32 } else { 1 };
         let number = ordered.then(|| number(document, node, "start").unwrap_or_else(first));
         let [usual, other] = if ordered { *b".)" } else { *b"-+" };
-        let sign = if self.lists.ended == Some((start, usual)) { other } else { usual };
+        // Site builders cut one list of bullets into many, and leave attributes on each.
+        let is_piece = || {
+            !ordered
+                && document
+                    .descendants(node)
+                    .take(3)
+                    .any(|n| document.has_attr(n, "class") || document.has_attr(n, "style"))
+        };
+        let sign =
+            if self.lists.ended == Some((start, usual)) && !is_piece() { other } else { usual };
         let mut blocks = items().flat_map(|item| document.children(item));
         let tight = !self.out.is_markdown()
             || document.has_class(node, "simple")

@@ -14,6 +14,7 @@ fn output_is_in_proportion_to_input() {
         format!("<table><tr>{}{}", "<th>x".repeat(5000), "<tr><td colspan=999><td>y".repeat(5000)),
         format!("<a href={}>{}", "x".repeat(20_000), "<h2>x</h2><p>y</p>".repeat(5000)),
         "<code>x</code><b>y.</b>z".repeat(20_000),
+        format!("<p><a href={}>{}", "x".repeat(5000), "<p>y".repeat(2000)),
         "<code>x</code>".repeat(50_000),
         "$a \\( [ * ` < &".repeat(50_000),
     ]);
