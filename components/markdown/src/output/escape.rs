@@ -63,8 +63,8 @@ impl<'a> Context<'a> {
             b'&' => is_reference(after),
             b'<' => next.is_ascii_alphabetic() || b"/!?".contains(&next) || is_address(after),
             b'[' | b']' if hazard.in_link => !self.brackets_pair,
-            b'[' => next == b'^',
-            b']' => next == b'(' || (next == b':' && bytes[0] == b'['),
+            b'[' => next == b'^' || (at == 0 && self.text.contains("]:")),
+            b']' => next == b'(',
             // The rest were found to be markup when they were noted.
             _ => true,
         }

@@ -13,6 +13,7 @@ fn backslashes_are_only_where_needed() {
     check(&[
         ("&lt;script&gt; *a* [x](y) &amp;amp;", "\\<script> \\*a\\* [x\\](y) \\&amp;"),
         ("1. a<br># b<br>- c", "1\\. a  \n\\# b  \n\\- c"),
+        ("[a<code>]:</code>", "\\[a`]:`"),
         ("a\x07b\u{ad}c", "abc"),
     ]);
 }
