@@ -3,7 +3,7 @@
 //! The builder decides where things go and hardly reads them, so attributes bypass it and text
 //! reaches it as views of the source.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use html5ever::tendril::StrTendril;
@@ -40,7 +40,7 @@ pub fn parse(source: impl Into<String>) -> Document {
         lexer: Lexer::new(source.as_bytes()),
         has_nulls,
         scratch: String::new(),
-        attr_lists: HashMap::new(),
+        attr_lists: BTreeMap::new(),
         limits: Limits::default(),
         flattened: Vec::new(),
         skips_svg_from: 0,
@@ -74,7 +74,7 @@ struct Parser<'a> {
     has_nulls: bool,
     scratch: String,
     /// The distinct attribute lists of formatting elements, by a canonical spelling.
-    attr_lists: HashMap<String, Span>,
+    attr_lists: BTreeMap<String, Span>,
     limits: Limits,
     /// Elements closed early for their depth, whose own end tags are still to come.
     flattened: Vec<LocalName>,

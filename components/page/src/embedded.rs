@@ -2,7 +2,7 @@
 //!
 //! Content in `<noscript>` needs no finding: it is parsed and measured like any other.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 use sitesheaf_html::{Document, NodeSet, parse};
@@ -29,7 +29,7 @@ pub fn find(page: &Landmarks, title: &str, shown: &Outline) -> Option<Document> 
         return None;
     }
 
-    let mut seen = HashSet::new();
+    let mut seen = BTreeSet::new();
     let bodies = bodies.iter().filter(|body| seen.insert(*body));
     let html: String = bodies.map(|body| format!("<article>{body}</article>")).collect();
     let heading = if html.contains("<h1") { String::new() } else { escape(title) };

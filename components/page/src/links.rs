@@ -1,6 +1,6 @@
 //! Every address that the page leads to.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use sitesheaf_html::{Document, NodeId, Tag};
 
@@ -13,7 +13,7 @@ const LONGEST_TEXT: usize = 500;
 pub fn collect(page: &Landmarks) -> Vec<Link> {
     let document = page.document;
     let mut links: Vec<Link> = Vec::new();
-    let mut positions = HashMap::new();
+    let mut positions = BTreeMap::new();
     let found = document.descendants(document.root()).filter_map(|node| {
         let name = match document.tag(node) {
             Tag::A | Tag::Area => "href",
