@@ -76,7 +76,7 @@ fn assert_same_tree(source: &str, label: &dyn std::fmt::Debug) {
 const NAMES: &str = "a b i font nobr code p div span li ul dd h1 pre listing textarea title script \
     style xmp iframe noscript noframes template table tbody tr td caption colgroup col select option \
     input form button br img image html head body frameset svg path desc foreignObject math mi \
-    annotation-xml object x-long-custom-name DIV Script plaintext ruby rt hr meta";
+    annotation-xml object x-long-custom-name DIV Script plaintext ruby rt hr meta h2 ol em label source";
 const ATTRS: &str = " a=1| a='1'| A=\"1\"| b| b=2 a=1| type=hidden| color=red| encoding=text/html|/| /\
     | c=\"&amp;&copy=&copy &notit;\"| d=&lt| =e| f = 'g'h| i=j/| k=\"\0\"| \0| l=| m='>'| \"| é=é| n='\r\n'";
 const PIECES: &str = "x|word | |\n|\r\n|\r|\t|\0|é|日本語のテキストです|a longer run of text|<|>|</|</>|<!|<?|/|=|\"|'\
@@ -93,17 +93,24 @@ fn generated_markup() {
         let mut rng = fastrand::Rng::with_seed(seed);
         // A few names a page make it likely that tags meet their partners.
         let names = rng.choose_multiple(names.iter().copied(), 2 + seed as usize % 9);
-        let mut source = String::new();
+        // Text in the body is what lets the shortcut begin.
+        let mut source = String::from(["", "x", "<div>x"][seed as usize % 3]);
+        let mut unclosed = Vec::new();
         for _ in 0..rng.usize(1..40) {
-            let opening = match rng.u8(..5) {
-                0 | 1 => "<",
-                2 => "</",
+            let name = *rng.choice(&names).unwrap();
+            let (opening, name) = match rng.u8(..7) {
+                0..3 => {
+                    unclosed.push(name);
+                    ("<", name)
+                }
+                3 => ("</", unclosed.pop().unwrap_or(name)),
+                4 => ("</", name),
                 _ => {
                     source += rng.choice(&pieces).unwrap();
                     continue;
                 }
             };
-            source.extend([opening, rng.choice(&names).unwrap()]);
+            source.extend([opening, name]);
             source.extend((0..rng.usize(..3)).map(|_| *rng.choice(&attrs).unwrap()));
             source += ">";
         }

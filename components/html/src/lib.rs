@@ -32,6 +32,7 @@ mod lexer;
 mod limits;
 mod node_set;
 mod parser;
+mod shortcut;
 mod sink;
 mod svg;
 mod tag;

@@ -5,8 +5,8 @@
 
 use std::cell::RefCell;
 
-use html5ever::LocalName;
 use html5ever::tree_builder::{Tracer, TreeBuilder};
+use html5ever::{LocalName, local_name};
 
 use crate::sink::{Handle, Sink};
 use crate::{MAX_DEPTH, Tag};
@@ -27,6 +27,7 @@ pub(crate) struct Limits {
     /// The builder's state is costly to read, and cannot be over a limit before this many nodes.
     next_check: usize,
     held: Held,
+    embeddings: usize,
 }
 
 /// The root, the open elements from the outside in, and then what else the builder remembers.
@@ -42,6 +43,15 @@ impl Tracer for Held {
 }
 
 impl Limits {
+    /// An unclosed one of these leaves a marker that the builder searches past ever after, so beyond
+    /// any real page's number only their content is kept.
+    pub fn admits(&mut self, name: &LocalName) -> bool {
+        let is_embedding =
+            matches!(*name, local_name!("object") | local_name!("applet") | local_name!("marquee"));
+        self.embeddings += usize::from(is_embedding);
+        !is_embedding || self.embeddings <= 4 * MAX_DEPTH
+    }
+
     #[inline]
     pub fn check(
         &mut self,

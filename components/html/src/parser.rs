@@ -15,6 +15,7 @@ use memchr::{memchr, memchr_iter, memchr2};
 
 use crate::lexer::{Lexer, Markup, Token};
 use crate::limits::{Limits, Relief};
+use crate::shortcut::Shortcut;
 use crate::sink::{Handle, Sink, stand_in};
 use crate::tree::Span;
 use crate::{Document, Tag, doctype, entities, svg};
@@ -41,6 +42,7 @@ pub fn parse(source: impl Into<String>) -> Document {
         has_nulls,
         scratch: String::new(),
         attr_lists: BTreeMap::new(),
+        shortcut: Shortcut::default(),
         limits: Limits::default(),
         flattened: Vec::new(),
         skips_svg_from: 0,
@@ -75,6 +77,7 @@ struct Parser<'a> {
     scratch: String,
     /// The distinct attribute lists of formatting elements, by a canonical spelling.
     attr_lists: BTreeMap<String, Span>,
+    shortcut: Shortcut,
     limits: Limits,
     /// Elements closed early for their depth, whose own end tags are still to come.
     flattened: Vec<LocalName>,
@@ -98,6 +101,7 @@ impl Parser<'_> {
                 }
                 Some(Token::Start(markup)) => self.start_tag(&markup, attrs),
                 Some(Token::End(markup)) => self.end_tag(&markup),
+                Some(Token::Comment | Token::Doctype(_)) if self.shortcut.current().is_some() => {}
                 Some(Token::Comment) => self.send(stock::CommentToken(StrTendril::new())),
                 Some(Token::Doctype(span)) => {
                     self.send(stock::DoctypeToken(doctype::read(&self.source[span.range()])));
@@ -143,37 +147,65 @@ impl Parser<'_> {
         self.characters(span, has_references);
     }
 
+    #[inline]
     fn characters(&mut self, span: Span, has_references: bool) {
-        let text = if span.len() == 0 {
+        let sink = &self.builder.sink;
+        let mut text = &self.source[span.range()];
+        if text.is_empty() {
             return;
-        } else if has_references {
+        }
+        if has_references {
             self.scratch.clear();
-            entities::decode_into(&mut self.scratch, &self.source[span.range()], false);
-            self.scratch.as_str().into()
-        } else {
-            // SAFETY: the span is in the source, of which `shared` is a copy, and it starts and ends
-            // at an ASCII delimiter or at an end of the source, so it splits no character.
-            unsafe { self.builder.sink.shared.unsafe_subtendril(span.start, span.len() as u32) }
-        };
-        self.send(stock::CharacterTokens(text));
+            entities::decode_into(&mut self.scratch, text, false);
+            text = &self.scratch;
+        }
+        if let Some(parent) = self.shortcut.current() {
+            return sink.insert_text(parent, None, text);
+        }
+        sink.text_parent.set(None);
+        let view = || sink.shared.subtendril(span.start, span.len() as u32);
+        self.send(stock::CharacterTokens(if has_references { text.into() } else { view() }));
+        if let Some(parent) =
+            sink.text_parent.get().filter(|_| !self.has_nulls && self.flattened.is_empty())
+        {
+            self.shortcut.begin(&sink.document.borrow(), parent, text);
+        }
     }
 
     #[inline]
-    fn name(&self, markup: &Markup) -> (Tag, LocalName) {
-        let identify = |name: &str| match Tag::from_name(name) {
-            Tag::Other => (Tag::Other, name.into()),
-            tag => (tag, tag.atom()),
-        };
+    fn with_name<T>(&self, markup: &Markup, read: impl Fn(&str) -> T) -> T {
         let name = &self.source[markup.name.range()];
-        if markup.has_odd_names { identify(&normal_name(name)) } else { identify(name) }
+        if markup.has_odd_names { read(&normal_name(name)) } else { read(name) }
     }
 
+    fn atom(&self, markup: &Markup, tag: Tag) -> LocalName {
+        if tag == Tag::Other { self.with_name(markup, |name| name.into()) } else { tag.atom() }
+    }
+
+    /// Hands control back to the builder.
+    fn end_shortcut(&mut self) {
+        let sink = &self.builder.sink;
+        let mut shortcut = std::mem::take(&mut self.shortcut);
+        for (node, tag) in shortcut.end() {
+            let attrs = sink.document.borrow().nodes[node].attrs;
+            let passed = self.attrs_to_pass(tag, attrs);
+            sink.announced.set(Some(node));
+            let _ = self.send_tag(stock::StartTag, tag.atom(), passed, false);
+        }
+        self.shortcut = shortcut;
+    }
+
+    #[inline]
     fn end_tag(&mut self, markup: &Markup) {
-        let (_, name) = self.name(markup);
-        if !self.flattened.is_empty() {
-            if self.limits.deepest(self.builder).as_ref() == Some(&name) {
-                return self.close(name);
-            }
+        let tag = self.with_name(markup, Tag::from_name);
+        if !self.shortcut.close(tag) {
+            self.build_end_tag(self.atom(markup, tag));
+        }
+    }
+
+    fn build_end_tag(&mut self, name: LocalName) {
+        self.end_shortcut();
+        if !self.flattened.is_empty() && self.limits.deepest(self.builder).as_ref() != Some(&name) {
             if self.flattened.pop_if(|last| *last == name).is_some() {
                 return;
             }
@@ -182,16 +214,11 @@ impl Parser<'_> {
         self.close(name);
     }
 
+    #[inline]
     fn start_tag(&mut self, markup: &Markup, attrs: Span) {
-        let (tag, name) = self.name(markup);
-        if let Some(relief) = self.limits.check(self.builder, self.lexer.at)
-            && !self.make_room(relief, tag)
-        {
-            return;
-        }
-        let sink = &self.builder.sink;
+        let tag = self.with_name(markup, Tag::from_name);
+        let mut document = self.builder.sink.document.borrow_mut();
         if markup.has_odd_names {
-            let document = &mut *sink.document.borrow_mut();
             for index in attrs.range() {
                 let name = &self.source[document.attrs[index].name.range()];
                 if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == 0) {
@@ -199,10 +226,33 @@ impl Parser<'_> {
                 }
             }
         }
-        let passed = if attrs.len() == 0 { Vec::new() } else { self.attrs_to_pass(tag, attrs) };
+        if self.shortcut.open(&mut document, tag, attrs) {
+            return;
+        }
+        if let (Tag::Svg, Some(parent)) = (tag, self.shortcut.current())
+            && (markup.self_closing || self.skip_svg().is_some())
+        {
+            document.nodes.append(parent, tag, Span::default(), attrs);
+            return;
+        }
+        drop(document);
+        self.build_start_tag(markup, tag, attrs);
+    }
+
+    fn build_start_tag(&mut self, markup: &Markup, tag: Tag, attrs: Span) {
+        self.end_shortcut();
+        if let Some(relief) = self.limits.check(self.builder, self.lexer.at)
+            && !self.make_room(relief, tag)
+        {
+            return;
+        }
+        let (sink, name) = (&self.builder.sink, self.atom(markup, tag));
+        if !self.limits.admits(&name) {
+            return;
+        }
         // The builder renames `<image>`, except in SVG and MathML, so it must carry the attributes.
         let is_image = tag == Tag::Other && &*name == "image";
-        let passed = if is_image { vec![stand_in(attrs)] } else { passed };
+        let passed = if is_image { vec![stand_in(attrs)] } else { self.attrs_to_pass(tag, attrs) };
         sink.pending.set((tag, attrs));
         let earlier = sink.newest.get();
         let outcome = self.send_tag(stock::StartTag, name, passed, markup.self_closing);
@@ -215,7 +265,12 @@ impl Parser<'_> {
                 (self.lexer.raw_text(tag.name()), kind == RawKind::Rcdata)
             }
             _ if tag == Tag::Svg && !markup.self_closing && sink.newest.get() != earlier => {
-                return self.skip_svg();
+                let Some(has_text) = self.skip_svg() else { return };
+                // Any text rules out a later `<frameset>`, so the builder must hear of it.
+                if has_text {
+                    self.send(stock::CharacterTokens("-".into()));
+                }
+                return self.close(tag.atom());
             }
             _ => return,
         };
@@ -241,20 +296,18 @@ impl Parser<'_> {
                 && !self.builder.adjusted_current_node_present_but_not_in_html_namespace()
     }
 
-    fn skip_svg(&mut self) {
+    /// Moves past `</svg>` if the drawing is plain, and says whether it had text.
+    fn skip_svg(&mut self) -> Option<bool> {
         if self.lexer.at < self.skips_svg_from {
-            return;
+            return None;
         }
-        // Any text rules out a later `<frameset>`, so the builder must hear that there was some.
-        let on_text = || drop(self.builder.process_token(stock::CharacterTokens("-".into()), 1));
-        if let svg::Skip::Refused(position) = svg::skip(self.source, &mut self.lexer, on_text) {
-            self.skips_svg_from = position;
-        }
+        svg::skip(self.source, &mut self.lexer).map_err(|stop| self.skips_svg_from = stop).ok()
     }
 
     /// The few attributes that the builder reads or copies.
     fn attrs_to_pass(&mut self, tag: Tag, attrs: Span) -> Vec<Attribute> {
         let read: &[&str] = match tag {
+            _ if attrs.len() == 0 => return Vec::new(),
             // A new link closes the last, so the builder never compares two of them.
             Tag::A => return vec![stand_in(attrs)],
             Tag::Input => &["type"],

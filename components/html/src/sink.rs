@@ -36,6 +36,10 @@ pub(crate) struct Sink {
     pub pending: Cell<(Tag, Span)>,
     /// The element created last.
     pub newest: Cell<NodeId>,
+    /// An element already in the tree, which the builder is about to ask for.
+    pub announced: Cell<Option<NodeId>>,
+    /// The HTML element to which the builder last appended text.
+    pub text_parent: Cell<Option<NodeId>>,
     /// Elements whose children are removed at the end.
     emptied: RefCell<Vec<NodeId>>,
 }
@@ -63,6 +67,8 @@ impl Sink {
             document: RefCell::new(Document::new(source)),
             pending: Cell::new((Tag::Document, Span::default())),
             newest: Cell::new(NodeId::ROOT),
+            announced: Cell::new(None),
+            text_parent: Cell::new(None),
             emptied: RefCell::default(),
         }
     }
@@ -90,6 +96,19 @@ impl Sink {
         Span::new(start, document.attrs.len())
     }
 
+    fn add_element(&self, name: &LocalName, attrs: &[Attribute]) -> NodeId {
+        let document = &mut *self.document.borrow_mut();
+        let (pending, _) = self.pending.get();
+        let tag = if *name == pending.atom() { pending } else { Tag::from_name(name) };
+        let text = if tag == Tag::Other { document.store(name) } else { Span::default() };
+        let attrs = self.attrs(document, tag, attrs);
+        let id = document.nodes.push(tag, text, attrs);
+        if matches!(tag, Tag::Svg | Tag::Style) {
+            self.emptied.borrow_mut().push(id);
+        }
+        id
+    }
+
     #[inline]
     fn insert(&self, parent: NodeId, before: Option<NodeId>, child: NodeOrText<Handle>) {
         match child {
@@ -103,7 +122,7 @@ impl Sink {
         }
     }
 
-    fn insert_text(&self, parent: NodeId, before: Option<NodeId>, text: &str) {
+    pub fn insert_text(&self, parent: NodeId, before: Option<NodeId>, text: &str) {
         let document = &mut *self.document.borrow_mut();
         let previous = document.nodes.preceding(parent, before);
         if let Some(previous) = previous.filter(|&node| document.tag(node) == Tag::Text) {
@@ -151,16 +170,8 @@ impl TreeSink for Sink {
     }
 
     fn create_element(&self, name: QualName, attrs: Vec<Attribute>, flags: ElementFlags) -> Handle {
-        let document = &mut *self.document.borrow_mut();
-        let (pending, _) = self.pending.get();
-        let tag = if name.local == pending.atom() { pending } else { Tag::from_name(&name.local) };
-        let text = if tag == Tag::Other { document.store(&name.local) } else { Span::default() };
-        let attrs = self.attrs(document, tag, &attrs);
-        let id = document.nodes.push(tag, text, attrs);
+        let id = self.announced.take().unwrap_or_else(|| self.add_element(&name.local, &attrs));
         self.newest.set(id);
-        if matches!(tag, Tag::Svg | Tag::Style) {
-            self.emptied.borrow_mut().push(id);
-        }
         let ns = match name.ns {
             ns!(svg) => &SVG,
             ns!(mathml) => &MATHML,
@@ -184,6 +195,9 @@ impl TreeSink for Sink {
     }
 
     fn append(&self, parent: &Handle, child: NodeOrText<Handle>) {
+        if matches!(child, NodeOrText::AppendText(_)) && *parent.ns == HTML {
+            self.text_parent.set(Some(parent.id));
+        }
         self.insert(parent.id, None, child);
     }
 

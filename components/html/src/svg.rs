@@ -3,20 +3,14 @@
 use crate::Tag;
 use crate::lexer::{Lexer, Token};
 
-pub(crate) enum Skip {
-    /// The lexer now stands before `</svg>`.
-    Done,
-    /// Markup ending at this position could lead out of the drawing, so the tree builder must see it.
-    Refused(usize),
-}
-
-/// `lexer` stands just after `<svg>`, and moves only if the content is well nested and plain SVG.
-pub(crate) fn skip(source: &str, lexer: &mut Lexer, on_text: impl FnOnce()) -> Skip {
+/// Moves `lexer` from just after `<svg>` to just after `</svg>`, and says whether there was text.
+///
+/// Fails, leaving `lexer` alone, at markup that could lead out of the drawing, and gives its position.
+pub(crate) fn skip(source: &str, lexer: &mut Lexer) -> Result<bool, usize> {
     let mut ahead = lexer.clone();
     let mut open = vec!["svg"];
     let mut has_text = false;
     loop {
-        let before = ahead.at;
         let current = open[open.len() - 1];
         match ahead.next(|_| {}, || true) {
             Some(Token::Start(tag)) => {
@@ -31,9 +25,8 @@ pub(crate) fn skip(source: &str, lexer: &mut Lexer, on_text: impl FnOnce()) -> S
             Some(Token::End(tag)) if source[tag.name.range()].eq_ignore_ascii_case(current) => {
                 open.pop();
                 if open.is_empty() {
-                    lexer.at = before;
-                    has_text.then(on_text);
-                    return Skip::Done;
+                    *lexer = ahead;
+                    return Ok(has_text);
                 }
             }
             Some(Token::Text { span, .. }) => {
@@ -43,7 +36,7 @@ pub(crate) fn skip(source: &str, lexer: &mut Lexer, on_text: impl FnOnce()) -> S
             Some(Token::End(_)) | None => break,
         }
     }
-    Skip::Refused(ahead.at)
+    Err(ahead.at)
 }
 
 fn holds_html(name: &str) -> bool {

@@ -80,10 +80,19 @@ impl IndexMut<NodeId> for Nodes {
 }
 
 impl Nodes {
+    #[inline(always)]
     pub fn push(&mut self, tag: Tag, text: Span, attrs: Span) -> NodeId {
         let id = NodeId(NonZeroU32::MIN.saturating_add(self.0.len() as u32));
         let [parent, previous, next, first, last] = [None; 5];
         self.0.push(Node { tag, parent, previous, next, first, last, text, attrs });
+        id
+    }
+
+    /// Adds a new node as the last child of `parent`.
+    #[inline]
+    pub fn append(&mut self, parent: NodeId, tag: Tag, text: Span, attrs: Span) -> NodeId {
+        let id = self.push(tag, text, attrs);
+        self.insert(parent, None, id);
         id
     }
 
@@ -93,6 +102,7 @@ impl Nodes {
     }
 
     /// Puts a detached node into `parent`, ahead of `before` or else last.
+    #[inline(always)]
     pub fn insert(&mut self, parent: NodeId, before: Option<NodeId>, id: NodeId) {
         let previous = self.preceding(parent, before);
         self[id].parent = Some(parent);
@@ -106,7 +116,7 @@ impl Nodes {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn join(&mut self, parent: NodeId, left: Option<NodeId>, right: Option<NodeId>) {
         match left {
             Some(left) => self[left].next = right,
@@ -137,7 +147,7 @@ impl Document {
         Self { nodes, attrs, extra: String::with_capacity(source.len() / 32), source }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn str(&self, span: Span) -> &str {
         match (span.start as usize).checked_sub(self.source.len()) {
             None => &self.source[span.range()],

@@ -43,7 +43,7 @@ impl<'a> Walk<'a> {
 impl Iterator for Walk<'_> {
     type Item = Edge;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Edge> {
         let edge = match self.last {
             None => Edge::Open(self.root),

@@ -98,7 +98,9 @@ impl<'a> Outline<'a> {
                     _ if document.first_child(node).is_none() || excluded.contains(node) => {
                         walk.skip_subtree()
                     }
-                    tag if is_invisible(document, node) => {
+                    // Hidden inline text is too little to sway a choice, and these tags are many.
+                    Tag::Span | Tag::B | Tag::I | Tag::Em | Tag::Strong | Tag::Code => {}
+                    tag if tag != Tag::A && is_invisible(document, node) => {
                         hidden.extend((tag == Tag::Div).then_some(node));
                         walk.skip_subtree();
                     }
