@@ -89,7 +89,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&mut self) -> Token {
         let start = self.at;
         // A `<` at the start is known not to open a tag.

@@ -162,13 +162,21 @@ impl Parser<'_> {
         if let Some(parent) = self.shortcut.current() {
             return sink.insert_text(parent, None, text);
         }
-        sink.text_parent.set(None);
         let view = || sink.shared.subtendril(span.start, span.len() as u32);
-        self.send(stock::CharacterTokens(if has_references { text.into() } else { view() }));
+        let token = stock::CharacterTokens(if has_references { text.into() } else { view() });
+        let is_blank = text.trim_ascii_start().is_empty();
+        self.send_and_take_over(token, is_blank);
+    }
+
+    /// Sends text or a comment, and begins the shortcut in the element where it lands.
+    fn send_and_take_over(&mut self, token: stock::Token, is_blank: bool) {
+        let sink = &self.builder.sink;
+        sink.text_parent.set(None);
+        self.send(token);
         if let Some(parent) =
             sink.text_parent.get().filter(|_| !self.has_nulls && self.flattened.is_empty())
         {
-            self.shortcut.begin(&sink.document.borrow(), parent, text);
+            self.shortcut.begin(&sink.document.borrow(), parent, is_blank);
         }
     }
 
@@ -198,8 +206,14 @@ impl Parser<'_> {
     #[inline]
     fn end_tag(&mut self, markup: &Markup) {
         let tag = self.with_name(markup, Tag::from_name);
-        if !self.shortcut.close(tag) {
-            self.build_end_tag(self.atom(markup, tag));
+        if self.shortcut.close(tag) {
+            return;
+        }
+        let resumes = self.shortcut.outlasts(tag);
+        self.build_end_tag(self.atom(markup, tag));
+        if resumes {
+            // A comment changes nothing, and shows which element is current now.
+            self.send_and_take_over(stock::CommentToken(StrTendril::new()), true);
         }
     }
 
@@ -226,7 +240,13 @@ impl Parser<'_> {
                 }
             }
         }
-        if self.shortcut.open(&mut document, tag, attrs) {
+        // The builder drops a line feed that opens a `<pre>`, however it is spelled.
+        let may_drop_line_feed = tag == Tag::Pre
+            && matches!(
+                self.source.as_bytes()[self.lexer.at..],
+                [b'\n' | b'&', ..] | [b'<', b'/', ..]
+            );
+        if !may_drop_line_feed && self.shortcut.open(&mut document, tag, attrs) {
             return;
         }
         if let (Tag::Svg, Some(parent)) = (tag, self.shortcut.current())

@@ -28,7 +28,7 @@ fn kind(tag: Tag) -> Option<Kind> {
     Some(match tag {
         Span | Label | Picture | Time | Abbr | Cite | Sub | Sup | Kbd | Mark => Kind::Inline,
         Img | Br | Source | Wbr => Kind::Void,
-        Div | P | Ul | Ol | Li | Section | Article | Aside | Nav | Header | Footer | Main
+        Div | P | Pre | Ul | Ol | Li | Section | Article | Aside | Nav | Header | Footer | Main
         | Figure | Figcaption | Blockquote | Details | Summary | H1 | H2 | H3 | H4 | H5 | H6 => {
             Kind::Block
         }
@@ -69,13 +69,13 @@ pub(crate) struct Shortcut {
 }
 
 impl Shortcut {
-    /// Takes over, if it can, after the builder has appended `text` to the HTML element `node`.
-    pub fn begin(&mut self, document: &Document, node: NodeId, text: &str) {
+    /// Takes over, if it can, at the builder's current element, with nothing left to reopen.
+    pub fn begin(&mut self, document: &Document, node: NodeId, is_blank: bool) {
         let tag = document.tag(node);
         if kind(tag).is_none() && !matches!(tag, Tag::Body | Tag::Td) {
             return;
         }
-        self.has_seen_text = self.has_seen_text || !text.trim_ascii_start().is_empty();
+        self.has_seen_text |= !is_blank;
         let mut ancestors = document.ancestors(node);
         let near = ancestors.by_ref().take(DEEPEST);
         let around = near.fold(bit(tag), |around, above| around | bit(document.tag(above)));
@@ -117,6 +117,11 @@ impl Shortcut {
     #[inline]
     pub fn close(&mut self, tag: Tag) -> bool {
         self.open.len() > 1 && self.open.pop_if(|open| open.tag == tag).is_some()
+    }
+
+    /// Whether `tag` simply closes the builder's current element, leaving nothing to reopen.
+    pub fn outlasts(&self, tag: Tag) -> bool {
+        matches!(self.open[..], [only] if only.tag == tag) && kind(tag).is_some()
     }
 
     /// Gives up control, and yields the elements that the builder has yet to hear of.

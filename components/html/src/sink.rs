@@ -38,7 +38,7 @@ pub(crate) struct Sink {
     pub newest: Cell<NodeId>,
     /// An element already in the tree, which the builder is about to ask for.
     pub announced: Cell<Option<NodeId>>,
-    /// The HTML element to which the builder last appended text.
+    /// The HTML element to which the builder last appended text or a comment.
     pub text_parent: Cell<Option<NodeId>>,
     /// Elements whose children are removed at the end.
     emptied: RefCell<Vec<NodeId>>,
@@ -195,7 +195,8 @@ impl TreeSink for Sink {
     }
 
     fn append(&self, parent: &Handle, child: NodeOrText<Handle>) {
-        if matches!(child, NodeOrText::AppendText(_)) && *parent.ns == HTML {
+        let is_element = matches!(&child, NodeOrText::AppendNode(node) if node.id != NodeId::ROOT);
+        if !is_element && *parent.ns == HTML {
             self.text_parent.set(Some(parent.id));
         }
         self.insert(parent.id, None, child);
