@@ -5,7 +5,11 @@
 //! - comments, the doctype, the text of `<style>` and the children of `<svg>` are left out;
 //! - the content of a `<template>` is its children;
 //! - a long run of text may be split over adjacent text nodes;
-//! - elements nested deeper than [`MAX_DEPTH`] become siblings.
+//! - elements nested deeper than [`MAX_DEPTH`] become siblings, and input built to make the
+//!   parser slow loses some of its elements, but none of its text.
+//!
+//! `encoding` turns bytes into text, `lexer` cuts that into tokens, and `parser` hands each to
+//! `shortcut` or else to html5ever's tree builder, which fills the `tree` through `sink`.
 //!
 //! ```
 //! use sitesheaf_html::{Edge, Tag, parse};

@@ -89,6 +89,7 @@ impl Request {
         if let Some(content) = self.embedded_content(page, title, &outline) {
             return Ok(content);
         }
+        // A page emptied by `exclude` is no shell.
         if self.exclude.is_empty() && absence::is_script_shell(page, outline.text()) {
             return Err(Absence::ScriptShell);
         }

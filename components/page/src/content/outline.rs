@@ -6,6 +6,7 @@ use sitesheaf_html::{Document, Edge, NodeId, NodeSet, Tag};
 use sitesheaf_markdown::is_invisible;
 
 use super::Choice;
+use super::roles::{self, Role};
 
 /// Unlinked text of this many bytes in one block reads as a sentence, and not as a label.
 const SHORTEST_PROSE: u32 = 50;
@@ -61,6 +62,7 @@ impl<'a> Outline<'a> {
         if !shown.is_bare() {
             return shown;
         }
+        hidden.retain(|&node| roles::of(document, node, Tag::Div) != Role::Furniture);
         let wrappers =
             hidden.into_iter().map(|node| Self::below(document, node, excluded, &mut Vec::new()));
         wrappers
@@ -154,7 +156,10 @@ impl<'a> Outline<'a> {
 
     /// Whether so little prose shows that the content may be elsewhere.
     pub fn is_bare(&self) -> bool {
-        self.prose() <= MOST_PROSE_IN_A_FRAME
+        // A heading and a sentence make a page, however short.
+        let is_short_page =
+            || self.prose() > 0 && self.blocks.iter().any(|block| block.tag == Tag::H1);
+        self.prose() <= MOST_PROSE_IN_A_FRAME && !is_short_page()
     }
 
     fn prose(&self) -> u32 {

@@ -74,3 +74,13 @@ fn no_format_means_no_content_but_still_links() {
         extract(source("<a href=x></a>"), &Options { format: Format::None, ..options() }).unwrap();
     assert_eq!((page.content, page.links.len()), (Ok(String::new()), 1));
 }
+
+#[test]
+fn a_page_hidden_until_scripts_run_is_read_but_a_hidden_dialog_is_not() {
+    let hidden =
+        |name: &str| format!("<div class={name} style='display:none'>{}</div>", paragraphs(12));
+    assert_eq!(content(&hidden("page")).unwrap().matches(PROSE).count(), 12);
+    assert_eq!(content(&format!("<p>Closed.</p>{}", hidden("cookie-modal"))).unwrap(), "Closed.\n");
+    let short = format!("<h1>Oats</h1><p>{PROSE}</p>{}", hidden("terms"));
+    assert_eq!(content(&short).unwrap(), format!("Oats\n\n{PROSE}\n"));
+}
