@@ -100,9 +100,9 @@ impl<'a> Outline<'a> {
                     _ if document.first_child(node).is_none() || excluded.contains(node) => {
                         walk.skip_subtree()
                     }
-                    // Hidden inline text is too little to sway a choice, and these tags are many.
-                    Tag::Span | Tag::B | Tag::I | Tag::Em | Tag::Strong | Tag::Code => {}
-                    tag if tag != Tag::A && is_invisible(document, node) => {
+                    // These are many, and whether a short one is hidden sways no choice.
+                    Tag::Span | Tag::Code if holds_a_label(document, node) => {}
+                    tag if is_invisible(document, node) => {
                         hidden.extend((tag == Tag::Div).then_some(node));
                         walk.skip_subtree();
                     }
@@ -180,6 +180,12 @@ impl<'a> Outline<'a> {
             vec![node]
         }
     }
+}
+
+fn holds_a_label(document: &Document, node: NodeId) -> bool {
+    let is_short_text = |child| (1..SHORTEST_PROSE as usize).contains(&document.text(child).len());
+    document.first_child(node) == document.last_child(node)
+        && document.children(node).all(is_short_text)
 }
 
 fn ink(text: &str) -> u32 {
