@@ -5,21 +5,18 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_lock::Semaphore;
 use futures::future::{Fuse, FusedFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select_biased};
 
 use crate::page::Options;
 use crate::seam::{Frontier, Parser, Room, Sink, Task};
-use crate::visit::visit;
+use crate::visit::{ParseRoom, visit};
 use crate::{Client, Fatal, Outcome, address};
 
 /// Outcomes are stored once there are this many, or once the first has waited this long.
 const BATCH: usize = 96;
 const BATCH_WAIT: Duration = Duration::from_millis(20);
-/// Fetched pages that may wait for the parser. When it is full, fetching pauses.
-const PARSE_ROOM: usize = 64;
 /// How many hosts can be paused, each with all its leases, before others have to wait.
 const PAUSED_HOSTS: usize = 16;
 
@@ -42,8 +39,8 @@ pub enum Ending {
 
 /// Runs a job until its frontier is empty or `stop` resolves.
 pub async fn run(pipeline: &Pipeline<'_>, stop: impl Future<Output = ()>) -> Result<Ending, Fatal> {
-    let parse_room = Arc::new(Semaphore::new(PARSE_ROOM));
-    let per_host = pipeline.client.settings.concurrency + PARSE_ROOM + 2 * BATCH;
+    let parse_room = ParseRoom::new();
+    let per_host = pipeline.client.settings.concurrency + ParseRoom::PLACES + 2 * BATCH;
     let mut room = Room { total: per_host * PAUSED_HOSTS, per_host, leased: HashMap::new() };
     let mut visits = FuturesUnordered::new();
     let mut done = Vec::new();

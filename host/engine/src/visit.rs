@@ -12,9 +12,9 @@ use crate::page::{Absence, Options, Page, Source};
 use crate::seam::{Parser, Task};
 use crate::{Client, Failure, Fatal, MAX_PAGE_BYTES, Pipeline};
 
-/// A page past this size holds on to its place in one stage until it has left the next, so memory
-/// is bounded by the stages' sizes even when every page is huge.
-const LARGE_BYTES: usize = 1 << 20;
+const LARGE_BYTES: usize = 64 << 10;
+/// Content past this size keeps its place in the parse room until it is stored.
+const HUGE_CONTENT_BYTES: usize = 256 << 10;
 
 const PAGE: Ask = Ask {
     accept: "text/html,application/xhtml+xml,*/*;q=0.8",
@@ -22,6 +22,27 @@ const PAGE: Ask = Ask {
     read_bytes: MAX_PAGE_BYTES as usize,
     ..Ask::ANYTHING
 };
+
+/// Places for fetched pages that wait for the parser. A page keeps its request's slot until it has
+/// a place, so fetching pauses when the room is full. Small pages are quick, and need a longer queue.
+pub(crate) struct ParseRoom {
+    small: Arc<Semaphore>,
+    large: Arc<Semaphore>,
+}
+
+impl ParseRoom {
+    pub const PLACES: usize = 64;
+
+    pub fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let places = |count| Arc::new(Semaphore::new(count));
+        Self { small: places(Self::PLACES), large: places((6 * cores).min(Self::PLACES)) }
+    }
+
+    async fn enter(&self, bytes: usize) -> SemaphoreGuardArc {
+        if bytes > LARGE_BYTES { &self.large } else { &self.small }.acquire_arc().await
+    }
+}
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -47,12 +68,12 @@ pub async fn fetch_page(
     options: &Arc<Options>,
     url: Url,
 ) -> Result<Saved, Failure> {
-    load(client, parser, options, &Arc::new(Semaphore::new(1)), &mut Trail::new(url)).await
+    load(client, parser, options, &ParseRoom::new(), &mut Trail::new(url)).await
 }
 
 pub(crate) async fn visit(
     pipeline: &Pipeline<'_>,
-    parse_room: &Arc<Semaphore>,
+    parse_room: &ParseRoom,
     task: Task,
 ) -> Result<Outcome, Fatal> {
     let Pipeline { client, parser, options, frontier, .. } = *pipeline;
@@ -75,7 +96,7 @@ async fn load(
     client: &Client,
     parser: &dyn Parser,
     options: &Arc<Options>,
-    parse_room: &Arc<Semaphore>,
+    parse_room: &ParseRoom,
     trail: &mut Trail,
 ) -> Result<Saved, Failure> {
     loop {
@@ -86,9 +107,9 @@ async fn load(
         if answer.rest.is_some() {
             return Err(Failure::TooLarge(MAX_PAGE_BYTES));
         }
-        let place = parse_room.acquire_arc().await;
         let html_bytes = answer.body.len();
-        let _slot = Some(answer.slot).filter(|_| html_bytes > LARGE_BYTES);
+        let place = parse_room.enter(html_bytes).await;
+        drop(answer.slot);
         let url = trail.end().clone();
         let content_type = content_type(&answer.headers);
         let source = Source { url: Some(url.clone()), content_type, body: answer.body };
@@ -98,7 +119,7 @@ async fn load(
             Some(absence) => return Err(absence.into()),
             None => {
                 return Ok(Saved {
-                    _place: Some(place).filter(|_| page.content.len() > LARGE_BYTES / 4),
+                    _place: Some(place).filter(|_| page.content.len() > HUGE_CONTENT_BYTES),
                     url,
                     page,
                     html_bytes: html_bytes as u64,

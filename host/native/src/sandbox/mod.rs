@@ -37,6 +37,8 @@ impl Sandbox {
     pub fn new() -> Result<Self, Fatal> {
         let mut config = Config::new();
         config.epoch_interruption(true).native_unwind_info(cfg!(windows));
+        // Copy-on-write needs an in-memory file, and reused instances gain nothing from it.
+        config.memory_init_cow(false);
         if std::env::var_os("SHEAF_PERF_MAP").is_some() {
             config.profiler(wasmtime::ProfilingStrategy::PerfMap);
         }

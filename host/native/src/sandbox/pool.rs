@@ -14,7 +14,7 @@ use super::page::{Extracted, Extractor};
 use super::{Guest, PAGE, failure, link};
 
 /// WebAssembly memory never shrinks, so an instance that one large page has grown is replaced.
-const REUSED_MEMORY_BYTES: usize = 48 << 20;
+const REUSED_MEMORY_BYTES: usize = 24 << 20;
 
 pub struct Pool(Arc<Shared>);
 
