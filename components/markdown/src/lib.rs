@@ -14,6 +14,7 @@ use sitesheaf_html::{Document, NodeId, NodeSet};
 use url::Url;
 
 pub use join::Joiner;
+pub use output::{Block, Shape};
 pub use traits::is_invisible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,5 +35,14 @@ pub struct Options<'a> {
 
 /// Writes each root in turn. The result ends with one newline, or is empty.
 pub fn write(document: &Document, roots: &[NodeId], options: &Options) -> String {
+    write_blocks(document, roots, options).0
+}
+
+/// As [`write`], with the top-level blocks that tile the result.
+pub fn write_blocks(
+    document: &Document,
+    roots: &[NodeId],
+    options: &Options,
+) -> (String, Vec<Block>) {
     writer::Writer::new(document, roots, options).write()
 }

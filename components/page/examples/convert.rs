@@ -18,6 +18,7 @@ fn main() -> io::Result<()> {
         exclude: Vec::new(),
         metadata: false,
         links: false,
+        blocks: false,
     };
     fs::create_dir_all(out)?;
     let mut spent = Duration::ZERO;

@@ -5,6 +5,7 @@
 
 mod absence;
 mod bindings;
+mod blocks;
 mod content;
 mod dates;
 mod embedded;
@@ -17,7 +18,7 @@ mod text;
 mod title;
 
 pub use bindings::exports::sitesheaf::parse::extract::{
-    Absence, Format, Link, Metadata, Options, Page, Source,
+    Absence, Block, Format, Link, Metadata, Options, Page, Role, Source,
 };
 use content::{Choice, Outline};
 use landmarks::Landmarks;
@@ -34,29 +35,46 @@ pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
     let content_type = source.content_type.as_deref();
     if let Some(kind) = kind::other_than_html(&source.body, content_type) {
         let content = Err(Absence::NotHtml(kind));
-        return Ok(Page { title: String::new(), content, metadata: None, links: Vec::new() });
+        return Ok(Page {
+            title: String::new(),
+            content,
+            metadata: None,
+            links: Vec::new(),
+            blocks: Vec::new(),
+        });
     }
     let document = parse(decode(source.body, content_type));
     let page = Landmarks::find(&document, source.url.as_deref());
     let (title, heading) = title::find(&page);
 
-    let request = |style| Request { style, full_page: options.full_page, selector, exclude };
-    let content = match options.format {
-        Format::Markdown => request(Style::Markdown).content(&page, &title, heading),
-        Format::Text => request(Style::Text).content(&page, &title, heading),
-        Format::None => Ok(String::new()),
+    let full_page = options.full_page;
+    let request = |style, blocks| Request { style, blocks, full_page, selector, exclude };
+    let written = match options.format {
+        Format::Markdown => {
+            request(Style::Markdown, options.blocks).content(&page, &title, heading)
+        }
+        Format::Text => request(Style::Text, false).content(&page, &title, heading),
+        Format::None => Ok(Written::default()),
+    };
+    let (content, blocks) = match written {
+        Ok((content, blocks)) => (Ok(content), blocks),
+        Err(absence) => (Err(absence), Vec::new()),
     };
     Ok(Page {
         content,
         metadata: options.metadata.then(|| metadata::read(&page)),
         links: if options.links { links::collect(&page) } else { Vec::new() },
+        blocks,
         title,
     })
 }
 
+type Written = (String, Vec<Block>);
+
 /// The options that shape the content, checked and ready.
 struct Request {
     style: Style,
+    blocks: bool,
     full_page: bool,
     selector: Option<Selectors>,
     exclude: Vec<Selectors>,
@@ -68,7 +86,7 @@ impl Request {
         page: &Landmarks,
         title: &str,
         heading: Option<NodeId>,
-    ) -> Result<String, Absence> {
+    ) -> Result<Written, Absence> {
         let document = page.document;
         let excluded = self.excluded(page);
         if document
@@ -84,7 +102,7 @@ impl Request {
         }
         if let Some(selector) = &self.selector {
             let roots = selector.outermost(document, &excluded);
-            return self.write(page, &Choice { roots, dropped: excluded });
+            return self.write(page, &Choice { roots, dropped: excluded }, heading);
         }
         if let Some(content) = self.embedded_content(page, title, &outline) {
             return Ok(content);
@@ -94,16 +112,20 @@ impl Request {
             return Err(Absence::ScriptShell);
         }
         if self.full_page {
-            return self.write(page, &outline.whole(excluded));
+            return self.write(page, &outline.whole(excluded), heading);
         }
-        self.write(page, &outline.main_content(heading, excluded))
+        self.write(page, &outline.main_content(heading, excluded), heading)
     }
 
-    fn embedded_content(&self, page: &Landmarks, title: &str, shown: &Outline) -> Option<String> {
+    fn embedded_content(&self, page: &Landmarks, title: &str, shown: &Outline) -> Option<Written> {
         let document = embedded::find(page, title, shown)?;
         let inner = Landmarks::find(&document, page.base.as_ref().map(|base| base.as_str()));
-        self.write(&inner, &Choice { roots: vec![document.body()], dropped: self.excluded(&inner) })
-            .ok()
+        self.write(
+            &inner,
+            &Choice { roots: vec![document.body()], dropped: self.excluded(&inner) },
+            None,
+        )
+        .ok()
     }
 
     fn excluded(&self, page: &Landmarks) -> NodeSet {
@@ -114,10 +136,21 @@ impl Request {
         excluded
     }
 
-    fn write(&self, page: &Landmarks, choice: &Choice) -> Result<String, Absence> {
+    fn write(
+        &self,
+        page: &Landmarks,
+        choice: &Choice,
+        heading: Option<NodeId>,
+    ) -> Result<Written, Absence> {
         let (style, base, dropped) = (self.style, page.base.as_ref(), &choice.dropped);
         let options = sitesheaf_markdown::Options { style, base, dropped };
-        let content = sitesheaf_markdown::write(page.document, &choice.roots, &options);
-        if content.trim().is_empty() { Err(Absence::Empty) } else { Ok(content) }
+        let (content, spans) =
+            sitesheaf_markdown::write_blocks(page.document, &choice.roots, &options);
+        if content.trim().is_empty() {
+            return Err(Absence::Empty);
+        }
+        let blocks =
+            self.blocks.then(|| blocks::describe(page.document, &content, &spans, heading));
+        Ok((content, blocks.unwrap_or_default()))
     }
 }

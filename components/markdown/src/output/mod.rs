@@ -3,13 +3,16 @@
 //! Markers, separators and delimiters are held back until there is content to follow them, so an
 //! element with nothing to show leaves no trace.
 
+mod blocks;
 mod emphasis;
 mod escape;
 mod inline;
 
 use std::fmt::Write;
 
+pub use blocks::{Block, Shape};
 pub use inline::Mark;
+use sitesheaf_html::NodeId;
 
 use crate::Style;
 use crate::bytes::longest_run;
@@ -65,12 +68,14 @@ pub struct Output {
     line: Option<Line>,
     /// The latest paragraphs: where each one's separator and text start, and what came before it.
     recent: Vec<(usize, usize, Leaf)>,
+    blocks: Vec<Block>,
+    source: NodeId,
     inline: Inline,
     scratch: String,
 }
 
 impl Output {
-    pub fn new(style: Style) -> Self {
+    pub fn new(style: Style, source: NodeId) -> Self {
         Self {
             out: String::with_capacity(16 * 1024),
             markdown: style == Style::Markdown,
@@ -82,18 +87,23 @@ impl Output {
             after_quote: false,
             line: None,
             recent: Vec::new(),
+            blocks: Vec::with_capacity(64),
+            source,
             inline: Inline::default(),
             scratch: String::new(),
         }
     }
 
-    pub fn finish(mut self) -> String {
+    pub fn finish(mut self) -> (String, Vec<Block>) {
         self.end_paragraph();
         self.out.truncate(self.out.trim_end().len());
         if !self.out.is_empty() {
             self.out.push('\n');
         }
-        self.out
+        if let Some(last) = self.blocks.last_mut() {
+            last.end = self.out.len();
+        }
+        (self.out, self.blocks)
     }
 
     pub fn is_markdown(&self) -> bool {
@@ -180,6 +190,9 @@ impl Output {
         {
             self.out.truncate(start);
             self.last = last;
+            if self.started == 0 {
+                self.blocks.pop();
+            }
         }
     }
 
@@ -210,11 +223,13 @@ impl Output {
             self.atom(fence);
             self.out.extend([tex, fence]);
         }
+        self.note_data();
     }
 
     fn fenced(&mut self, fence: &str, language: &str, body: &str) {
         self.end_paragraph();
         self.start_block(Leaf::Closed);
+        self.note_data();
         if !fence.is_empty() {
             self.out.extend([fence, language]);
         }
@@ -234,6 +249,7 @@ impl Output {
         self.end_paragraph();
         if first {
             self.start_block(Leaf::Open);
+            self.note_data();
         } else {
             self.new_line(false);
         }
@@ -281,7 +297,8 @@ impl Output {
     fn follows_directly(&self, leaf: Leaf) -> bool {
         let next = self.containers.get(self.started).map(|(container, _)| *container);
         if let Some(Container::Item { first: false, tight, .. }) = next {
-            return tight;
+            let in_list = |block: &Block| matches!(block.shape, Shape::List(_));
+            return tight && (self.started > 0 || self.blocks.last().is_some_and(in_list));
         }
         let around = self.containers[..self.started].last();
         let closed = self.last != Leaf::Open;
@@ -298,11 +315,18 @@ impl Output {
 
     fn start_block(&mut self, leaf: Leaf) {
         let start = self.out.len();
-        if !self.out.is_empty() {
-            if !self.follows_directly(leaf) {
+        let stands_apart = start == 0 || !self.follows_directly(leaf);
+        if start > 0 {
+            if stands_apart {
                 self.new_line(true);
             }
             self.new_line(false);
+        }
+        if stands_apart && self.started == 0 {
+            self.note_block();
+        }
+        if self.containers.iter().any(|(container, _)| matches!(container, Container::Note(_))) {
+            self.note_data();
         }
         let count = self.containers.len();
         if leaf == Leaf::Open && self.started == count && !self.after_quote {

@@ -16,7 +16,7 @@ use sitesheaf_html::{Document, Edge, NodeId, NodeSet, Tag};
 
 use crate::bytes::is_blank;
 use crate::join::Joiner;
-use crate::output::{Container, Mark, Output};
+use crate::output::{Block, Container, Mark, Output};
 use crate::traits::{self, Traits, is_invisible_with};
 use crate::tree::{elements, is_bare, text_is};
 use crate::{Options, math};
@@ -68,7 +68,7 @@ impl<'a> Writer<'a> {
             roots,
             dropped: options.dropped,
             joiner: options.base.map(Joiner::new),
-            out: Output::new(options.style),
+            out: Output::new(options.style, document.root()),
             exits: Vec::with_capacity(32),
             row: None,
             lists: Default::default(),
@@ -81,7 +81,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub fn write(mut self) -> String {
+    pub fn write(mut self) -> (String, Vec<Block>) {
         let mut next = None;
         for &root in self.roots {
             if next != Some(root) {
@@ -121,6 +121,7 @@ impl<'a> Writer<'a> {
 
     fn enter(&mut self, node: NodeId) -> Step {
         let tag = self.document.tag(node);
+        self.out.set_source(node);
         if tag == Tag::Text {
             if !self.dropped.contains(node) {
                 self.text(self.document.text(node));

@@ -3,8 +3,8 @@
 //! Text that became markup would lose its signs, so this also shows that none does.
 
 use fastrand::Rng;
-use sitesheaf_html::{Edge, Tag, parse};
-use sitesheaf_markdown::Style;
+use sitesheaf_html::{Edge, NodeSet, Tag, parse};
+use sitesheaf_markdown::{Options, Shape, Style, write_blocks};
 
 use crate::{convert, markdown, render};
 
@@ -96,6 +96,37 @@ fn no_word_is_lost_glued_or_split() {
         wrong.len(),
         wrong[..wrong.len().min(25)].join("\n")
     );
+}
+
+/// Markdown has no way to keep two lists of one kind apart once they touch, so those only keep
+/// their words.
+#[test]
+fn cutting_blocks_leaves_the_others_as_they_were() {
+    let options = Options { style: Style::Markdown, base: None, dropped: &NodeSet::default() };
+    for seed in 0..10_000 {
+        let (mut rng, mut html) = (Rng::with_seed(seed), String::new());
+        for _ in 0..4 {
+            blocks(&mut rng, (seed % 3) as u32, &mut html);
+            html += ["", "<p>Copy</p><pre>x</pre>", "<li>x</li>"][rng.usize(..3)];
+        }
+        let page = parse(html.clone());
+        let (written, spans) = write_blocks(&page, &[page.body()], &options);
+        let starts = [0].into_iter().chain(spans.iter().map(|span| span.end));
+        let mut pieces: Vec<_> =
+            starts.zip(&spans).map(|(at, span)| (&written[at..span.end], span.shape)).collect();
+        let apart =
+            |pieces: &[(&str, Shape)]| pieces.iter().map(|p| render(p.0)).collect::<String>();
+        assert_eq!(spans.last().map_or(0, |span| span.end), written.len(), "{html:?}");
+        assert_eq!(apart(&pieces), render(&written), "{written:?}");
+
+        pieces.retain(|_| rng.bool());
+        let together = render(&pieces.iter().map(|piece| piece.0).collect::<String>());
+        if pieces.array_windows().any(|[a, b]| matches!(a.1, Shape::List(_)) && a.1 == b.1) {
+            assert_eq!(words(&together), words(&apart(&pieces)), "{written:?}");
+        } else {
+            assert_eq!(together, apart(&pieces), "{written:?}");
+        }
+    }
 }
 
 #[test]

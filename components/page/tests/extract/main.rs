@@ -1,6 +1,7 @@
 //! `extract` through its public interface.
 
 mod absence;
+mod blocks;
 mod content;
 mod facts;
 #[path = "../../../html/tests/support/pages.rs"]
@@ -22,6 +23,7 @@ fn options() -> Options {
         exclude,
         metadata: true,
         links: true,
+        blocks: true,
     }
 }
 
