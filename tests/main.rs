@@ -6,6 +6,8 @@ mod bulk;
 mod convert;
 mod fetching;
 mod manual;
+mod outputs;
 mod resume;
 mod safety;
 mod sources;
+mod templates;

@@ -12,6 +12,7 @@ mod failure;
 mod hosts;
 mod pace;
 pub mod page;
+pub mod publish;
 pub mod robots;
 mod run;
 pub mod seam;

@@ -30,6 +30,7 @@ pub struct Options {
     pub exclude: Vec<String>,
     pub metadata: bool,
     pub links: bool,
+    pub blocks: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,6 +51,22 @@ pub struct Link {
     pub text: String,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    pub end: u32,
+    pub role: Role,
+    pub level: u8,
+    /// `from-start` and `from-end`.
+    pub hashes: [u64; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Role {
+    Plain,
+    LeadIn,
+    Kept,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Absence {
     Empty,
@@ -67,6 +84,7 @@ pub struct Page {
     pub absence: Option<Absence>,
     pub metadata: Option<Box<Metadata>>,
     pub links: Vec<Link>,
+    pub blocks: Vec<Block>,
 }
 
 impl Page {

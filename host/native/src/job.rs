@@ -15,9 +15,33 @@ pub struct Job {
     pub sources: Vec<Source>,
     pub selection: Selection,
     pub extract: Options,
+    pub output: Output,
     pub fetch: FetchSettings,
     /// Kept up by the job itself.
     pub record: Record,
+}
+
+/// How pages are written to the folder.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Output {
+    pub layout: Layout,
+    pub front_matter: bool,
+    /// Keep what a host repeats on nearly every page.
+    pub keep_template: bool,
+    /// Write `chunks.jsonl`, with pieces of up to this many characters.
+    pub chunk_chars: Option<usize>,
+    pub llms_txt: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    /// `00001.md` and so on.
+    #[default]
+    Flat,
+    /// Files named after their URLs' paths, with relative links between them.
+    Tree,
 }
 
 /// What a job has learnt that a later run needs.
@@ -29,6 +53,8 @@ pub struct Record {
     /// How many sitemaps, feeds or lists could not be read to their end.
     pub unread_sitemaps: usize,
     pub elapsed_ms: u64,
+    /// In the tree layout, the host whose pages need no folder of their own.
+    pub root_host: Option<String>,
     pub named_origins: BTreeSet<String>,
     pub credential_origins: BTreeSet<String>,
     /// Without its user name and password.
@@ -37,12 +63,27 @@ pub struct Record {
 }
 
 impl Job {
+    /// What the parser must give for this job's output.
+    pub(crate) fn parser_options(&self) -> Options {
+        let Self { extract, output, .. } = self;
+        // Someone who asks for the whole page, or for exact elements, wants what they repeat too.
+        let chosen_by_us = !extract.full_page && extract.selector.is_none();
+        Options {
+            metadata: output.front_matter || output.llms_txt,
+            blocks: chosen_by_us && !output.keep_template,
+            ..extract.clone()
+        }
+    }
+
     /// Refuses to go on with a job that would give other pages than it began with.
     pub(crate) fn check_continues(&self, stored: &Self) -> Result<(), Fatal> {
         let differences = [
             (self.sources != stored.sources, "sources"),
             (self.selection != stored.selection, "--include, --limit, --seed or --no-shuffle"),
             (self.extract != stored.extract, "content options"),
+            (self.output.layout != stored.output.layout, "--layout"),
+            (self.output.front_matter != stored.output.front_matter, "--front-matter"),
+            (self.output.keep_template != stored.output.keep_template, "--keep-template"),
         ];
         match differences.iter().find(|(differs, _)| *differs) {
             None => Ok(()),

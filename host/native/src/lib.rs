@@ -16,7 +16,7 @@ mod source;
 
 pub use access::{Access, Needs};
 pub use folder::{Folder, Summary, is_vacant};
-pub use job::Job;
+pub use job::{Job, Layout, Output};
 pub use run::run;
 pub use sandbox::Sandbox;
 pub use scraper::Scraper;

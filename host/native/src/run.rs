@@ -26,7 +26,7 @@ pub async fn run(
     }
     job.reconcile(&mut access)?;
     let scraper = Scraper::new(job.fetch.clone(), access, watcher.clone())?;
-    let options = Arc::new(job.extract.clone());
+    let options = Arc::new(job.parser_options());
     folder.save(&job)?;
 
     let mut stop = pin!(stop);
@@ -43,7 +43,7 @@ pub async fn run(
     };
     let ending = match prepared {
         Ok(true) => {
-            let store = folder.start(watcher)?;
+            let store = folder.start(&job, watcher)?;
             let (client, parser) = (&scraper.client, &scraper.sandbox);
             sitesheaf_engine::run(
                 &Pipeline { client, parser, options: &options, frontier: &store, sink: &store },
@@ -54,8 +54,12 @@ pub async fn run(
         Ok(false) => Ok(Ending::Stopped),
         Err(fatal) => return Err(fatal),
     };
+    let ending = match ending {
+        Ok(Ending::Finished) => folder.complete(&job),
+        early => early,
+    };
     job.record.elapsed_ms += start.elapsed().as_millis() as u64;
-    let summary = folder.finish(&job);
+    let summary = folder.close(&job);
     let stopped = ending? == Ending::Stopped;
     summary.map(|summary| Summary { stopped, ..summary })
 }
@@ -66,7 +70,8 @@ async fn list(scraper: &Scraper, folder: &Folder, job: &mut Job) -> Result<(), F
     if job.record.listed || started && job.sources.contains(&Source::Stdin) {
         return Ok(());
     }
-    let mut listing = Listing::new(&job.selection, None)?;
+    let selection = job.selection.clone();
+    let mut listing = Listing::new(&selection, None)?;
     let report = match scraper.list(&job.sources, &mut listing).await {
         Ok(report) => report,
         // The URLs that are already selected can still be fetched.

@@ -6,6 +6,7 @@
 mod access;
 mod content;
 mod fetch;
+mod output;
 
 use std::num::NonZero;
 
@@ -15,6 +16,7 @@ use sitesheaf::engine::Selection;
 pub use self::access::AccessArgs;
 pub use self::content::ContentArgs;
 pub use self::fetch::FetchArgs;
+pub use self::output::OutputArgs;
 use crate::commands::{bulk, convert, map, status};
 
 /// Turns whole sites into clean Markdown.

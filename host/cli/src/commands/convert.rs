@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail};
 use futures::{StreamExt, stream};
 use sitesheaf::engine::page::{self, Absence, Options, Page};
+use sitesheaf::engine::publish::front_matter;
 use sitesheaf::engine::seam::Parser;
 use sitesheaf::engine::{Failure, Fatal, MAX_PAGE_BYTES, address};
 use sitesheaf::{Scraper, Source, file_error, is_vacant};
@@ -34,6 +35,9 @@ pub struct Args {
     base_url: Option<Url>,
     #[arg(long, value_enum, default_value = "markdown")]
     format: Format,
+    /// Put the page's metadata at the top, as YAML
+    #[arg(long)]
+    front_matter: bool,
     /// Exit 1 if any page of a folder failed
     #[arg(long)]
     strict: bool,
@@ -64,7 +68,8 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
     let json = args.format == Format::Json;
     let format =
         if args.format == Format::Text { page::Format::Text } else { page::Format::Markdown };
-    let mut options = Options { format, metadata: json, links: json, ..Options::default() };
+    let mut options =
+        Options { format, metadata: json || args.front_matter, links: json, ..Options::default() };
     args.content.apply(&mut options);
     args.base_url.as_mut().map(address::strip_login);
     let scraper = Scraper::new(args.fetch.into_settings(), access, Progress::shared())?;
@@ -118,6 +123,7 @@ impl Converter {
     fn render(&self, page: Page, url: Option<&Url>) -> String {
         match self.format {
             Format::Json => format!("{}\n", page.to_json(url)),
+            _ if self.options.metadata => front_matter::write(url, &page) + &page.content,
             _ => page.content,
         }
     }

@@ -6,7 +6,7 @@ use sitesheaf::engine::Fatal;
 use sitesheaf::{Folder, Job, Needs};
 
 use crate::Exit;
-use crate::args::{AccessArgs, ContentArgs, FetchArgs, set_list};
+use crate::args::{AccessArgs, ContentArgs, FetchArgs, OutputArgs, set_list};
 use crate::progress::{Progress, summary_lines};
 use crate::terminal::say;
 
@@ -23,6 +23,8 @@ pub struct JobArgs {
     strict: bool,
     #[command(flatten)]
     content: ContentArgs,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     fetch: FetchArgs,
     #[command(flatten)]
@@ -49,6 +51,7 @@ impl JobArgs {
             );
         }
         self.content.apply(&mut job.extract);
+        self.output.apply(&mut job.output);
         self.fetch.apply(&mut job.fetch);
         configure(&mut job)?;
 

@@ -1,14 +1,13 @@
 //! The files that account for a job. They are views of the state, written again by each run.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, Write};
 
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use sitesheaf_engine::Fatal;
 
-use super::pages::Writer;
+use super::files::Files;
 use super::{Summary, URL_LIST};
 
 const MANIFEST: &str = r#"
@@ -16,20 +15,18 @@ const MANIFEST: &str = r#"
     FROM pages JOIN urls USING (number) ORDER BY number"#;
 const FAILURES: &str = r#"SELECT number AS "index", url, error FROM failures JOIN urls USING (number) ORDER BY number"#;
 
-pub fn write_urls(folder: &Path, db: &Connection) -> Result<(), Fatal> {
-    Writer::new(folder).write_with(URL_LIST, |file| {
-        let mut out = BufWriter::with_capacity(64 << 10, file);
+pub fn write_urls(files: &Files, db: &Connection) -> Result<(), Fatal> {
+    files.write_with(URL_LIST, |out| {
         let mut query =
             db.prepare("SELECT url FROM urls ORDER BY number").map_err(io::Error::other)?;
         for url in query.query_map([], |row| row.get::<_, String>(0)).map_err(io::Error::other)? {
             writeln!(out, "{}", url.map_err(io::Error::other)?)?;
         }
-        out.flush()
+        Ok(())
     })
 }
 
-pub fn write_results(folder: &Path, db: &Connection, summary: &Summary) -> Result<(), Fatal> {
-    let files = Writer::new(folder);
+pub fn write_results(files: &Files, db: &Connection, summary: &Summary) -> Result<(), Fatal> {
     files.write_with("manifest.csv", |file| write_csv(db, MANIFEST, file))?;
     files.write_with("failures.csv", |file| write_csv(db, FAILURES, file))?;
     files.write_with("summary.json", |file| {

@@ -1,10 +1,15 @@
 //! The output folder: who may use it, and what is in it.
 
+mod digests;
+mod files;
 mod ledger;
-mod pages;
+mod names;
+mod queue;
+mod relink;
 mod state;
 mod store;
 mod summary;
+mod templates;
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -13,13 +18,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use rusqlite::Connection;
 use sitesheaf_engine::seam::Watcher;
-use sitesheaf_engine::{Fatal, lock};
+use sitesheaf_engine::{Ending, Fatal, lock};
 
+use self::files::Files;
 pub(crate) use self::state::Sql;
 use self::store::Store;
 pub use self::summary::Summary;
 use crate::listing::Listing;
-use crate::{Job, file_error};
+use crate::{Job, Layout, file_error};
 
 const STATE_DIR: &str = ".sheaf";
 const STATE_FILE: &str = ".sheaf/state.sqlite";
@@ -107,10 +113,11 @@ impl Folder {
     }
 
     /// Appends the selected URLs that are new, all or none.
-    pub(crate) fn admit(&self, listing: &Listing<'_>, job: &Job) -> Result<(), Fatal> {
+    pub(crate) fn admit(&self, listing: &Listing<'_>, job: &mut Job) -> Result<(), Fatal> {
         let mut db = self.db();
         let change = db.transaction().sql()?;
-        let mut room = job.selection.limit.unwrap_or(u64::MAX) - state::selected(&change).sql()?;
+        let before = state::selected(&change).sql()?;
+        let mut room = job.selection.limit.unwrap_or(u64::MAX) - before;
         let mut insert = change.prepare("INSERT OR IGNORE INTO urls (url) VALUES (?)").sql()?;
         let admit = |url: &str| {
             if room > 0 {
@@ -120,24 +127,41 @@ impl Folder {
         };
         listing.select(admit).sql()?;
         drop(insert);
+        if before == 0 && job.output.layout == Layout::Tree {
+            job.record.root_host = names::only_host(&change).sql()?;
+        }
         state::save(&change, job)?;
         change.commit().sql()
     }
 
     /// Queues every URL that has no page on disk.
-    pub(crate) fn start(&self, watcher: Arc<dyn Watcher>) -> Result<Store, Fatal> {
+    pub(crate) fn start(&self, job: &Job, watcher: Arc<dyn Watcher>) -> Result<Store, Fatal> {
         lock(&self.claim.made).clear();
-        ledger::write_urls(&self.path, &self.db())?;
-        Store::new(&self.path, self.db.clone(), watcher)
+        let files = Files::new(&self.path);
+        ledger::write_urls(&files, &self.db())?;
+        Store::new(self.db.clone(), files, job.clone(), watcher)
     }
 
-    pub(crate) fn finish(self, job: &Job) -> Result<Summary, Fatal> {
+    /// Writes what is made from all the pages together.
+    pub(crate) fn complete(&self, job: &Job) -> Result<Ending, Fatal> {
+        let (db, files) = (self.db(), Files::new(&self.path));
+        if job.output.layout == Layout::Tree {
+            relink::all_pages(&db, &files)?;
+        }
+        digests::write(&db, &files, job).map(|()| Ending::Finished)
+    }
+
+    /// Writes the ledgers, however the run ended.
+    pub(crate) fn close(self, job: &Job) -> Result<Summary, Fatal> {
         lock(&self.claim.made).clear();
-        self.save(job)?;
         let db = self.db();
+        if !db.is_autocommit() {
+            db.execute_batch("ROLLBACK").sql()?;
+        }
+        state::save(&db, job)?;
         let summary = Summary::read(&db, job).sql()?;
         if summary.selected > 0 {
-            ledger::write_results(&self.path, &db, &summary)?;
+            ledger::write_results(&Files::new(&self.path), &db, &summary)?;
         }
         Ok(summary)
     }

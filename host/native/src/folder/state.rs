@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sitesheaf_engine::Fatal;
 
 use crate::Job;
@@ -20,8 +23,18 @@ const TABLES: &str = "
         html_bytes INTEGER NOT NULL,
         markdown_bytes INTEGER NOT NULL,
         fetch_ms INTEGER NOT NULL,
-        title TEXT NOT NULL
+        title TEXT NOT NULL,
+        description TEXT,
+        -- Where it was redirected to, if anywhere.
+        final_url TEXT
     );
+    CREATE INDEX redirected ON pages (final_url) WHERE final_url IS NOT NULL;
+    -- File names in the tree layout.
+    CREATE TABLE tree (number INTEGER PRIMARY KEY REFERENCES urls, file TEXT NOT NULL, folded TEXT NOT NULL UNIQUE);
+    CREATE TABLE templates (host TEXT PRIMARY KEY, hashes TEXT NOT NULL);
+    -- Pages that were saved before their host had a template.
+    CREATE TABLE uncut (number INTEGER PRIMARY KEY REFERENCES urls, host TEXT NOT NULL, blocks TEXT NOT NULL);
+    CREATE INDEX uncut_by_host ON uncut (host);
     CREATE TABLE failures (number INTEGER PRIMARY KEY REFERENCES urls, error TEXT NOT NULL);
 ";
 
@@ -39,6 +52,22 @@ impl<T> Sql<T> for rusqlite::Result<T> {
             }
             _ => Fatal::Other(format!("the job's state is unusable: {error}")),
         })
+    }
+}
+
+/// A value that is kept as JSON in one column.
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        let json = serde_json::to_string(&self.0);
+        json.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.into_sql(to)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
     }
 }
 
@@ -78,16 +107,12 @@ fn has_tables(db: &Connection, file: &Path) -> Result<bool, Fatal> {
 }
 
 pub fn job(db: &Connection) -> Result<Option<Job>, Fatal> {
-    let json: Option<String> =
-        db.query_row("SELECT json FROM job", [], |row| row.get(0)).optional().sql()?;
-    let unreadable = |error| Fatal::Other(format!("the stored job is unreadable: {error}"));
-    json.map(|json| serde_json::from_str(&json).map_err(unreadable)).transpose()
+    let job = db.query_row("SELECT json FROM job", [], |row| row.get(0));
+    job.map(|Json(job)| job).optional().sql()
 }
 
 pub fn save(db: &Connection, job: &Job) -> Result<(), Fatal> {
-    let json = serde_json::to_string(job)
-        .map_err(|error| Fatal::Other(format!("the job cannot be stored: {error}")))?;
-    db.execute("REPLACE INTO job VALUES (1, ?)", [json]).sql().map(drop)
+    db.execute("REPLACE INTO job VALUES (1, ?)", [Json(job)]).sql().map(drop)
 }
 
 pub fn selected(db: &Connection) -> rusqlite::Result<u64> {

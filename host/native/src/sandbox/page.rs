@@ -1,6 +1,6 @@
 //! One instance of the `page` component, and its WIT types as the engine's.
 
-use sitesheaf_engine::page::{Absence, Format, Link, Metadata, Options, Page, Source};
+use sitesheaf_engine::page::{Absence, Block, Format, Link, Metadata, Options, Page, Role, Source};
 use wasmtime::Store;
 use wasmtime::component::InstancePre;
 
@@ -54,6 +54,7 @@ fn lower(options: &Options) -> wit::Options {
         exclude: options.exclude.clone(),
         metadata: options.metadata,
         links: options.links,
+        blocks: options.blocks,
     }
 }
 
@@ -71,7 +72,17 @@ fn lift(page: wit::Page) -> Page {
         absence,
         metadata: page.metadata.map(|metadata| Box::new(lift_metadata(metadata))),
         links: page.links.into_iter().map(|it| Link { url: it.url, text: it.text }).collect(),
+        blocks: page.blocks.into_iter().map(lift_block).collect(),
     }
+}
+
+fn lift_block(block: wit::Block) -> Block {
+    let role = match block.role {
+        wit::Role::Plain => Role::Plain,
+        wit::Role::LeadIn => Role::LeadIn,
+        wit::Role::Kept => Role::Kept,
+    };
+    Block { end: block.end, role, level: block.level, hashes: [block.from_start, block.from_end] }
 }
 
 fn lift_metadata(metadata: wit::Metadata) -> Metadata {

@@ -1,7 +1,7 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use sitesheaf_engine::Fatal;
@@ -9,19 +9,15 @@ use sitesheaf_engine::Fatal;
 use super::STATE_DIR;
 use crate::file_error;
 
-pub fn name(index: u64) -> String {
-    format!("{index:05}.md")
-}
-
 /// Writes one folder's files, one at a time, by way of a scratch file in its state folder.
-pub struct Writer {
+pub struct Files {
     folder: PathBuf,
     scratch: PathBuf,
     #[cfg(target_os = "linux")]
     handle: Option<File>,
 }
 
-impl Writer {
+impl Files {
     pub fn new(folder: &Path) -> Self {
         Self {
             folder: folder.into(),
@@ -40,14 +36,15 @@ impl Writer {
     }
 
     /// Fills a file that has no name and then names it, which takes a third less time than a rename.
-    /// It fails where the name is taken, and on some kernels and file systems.
+    /// It fails where the name is taken or its folder is missing, and on some kernels and file systems.
     #[cfg(target_os = "linux")]
     fn link_new(&self, name: &str, content: &str) -> Option<()> {
         use std::os::fd::AsRawFd;
 
         use rustix::fs::{AtFlags, CWD, OFlags, linkat, openat};
 
-        let (folder, flags) = (self.handle.as_ref()?, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC);
+        let (folder, flags) =
+            (self.handle.as_ref()?, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC);
         let mut file = File::from(openat(folder, ".", flags, 0o666.into()).ok()?);
         file.write_all(content.as_bytes()).ok()?;
         // Before Linux 6.10, only root may link a descriptor directly.
@@ -61,15 +58,32 @@ impl Writer {
     pub fn write_with(
         &self,
         name: &str,
-        fill: impl FnOnce(&mut File) -> io::Result<()>,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Fatal> {
         let path = self.folder.join(name);
-        let filled = File::create(&self.scratch).and_then(|mut file| fill(&mut file));
-        filled.and_then(|()| fs::rename(&self.scratch, &path)).map_err(|error| {
+        let place = || {
+            let mut file = BufWriter::with_capacity(64 << 10, File::create(&self.scratch)?);
+            fill(&mut file)?;
+            drop(file.into_inner()?);
+            if let Some((folder, _)) = name.rsplit_once('/') {
+                fs::create_dir_all(self.folder.join(folder))?;
+            }
+            fs::rename(&self.scratch, &path)
+        };
+        place().map_err(|error| {
             // On a full disk, this is the room that the state needs to close.
             let _ = fs::remove_file(&self.scratch);
             file_error(&path, error)
         })
+    }
+
+    /// Gives nothing for a file that the user has deleted.
+    pub fn read(&self, name: &str) -> Result<Option<String>, Fatal> {
+        let path = self.folder.join(name);
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).map_err(|error| file_error(&path, error)),
+        }
     }
 
     pub fn remove(&self, name: &str) -> Result<(), Fatal> {

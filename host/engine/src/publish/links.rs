@@ -1,0 +1,71 @@
+//! Changes where a page's links lead, and nothing else in its Markdown.
+
+use std::borrow::Cow;
+
+use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
+
+/// `change` gets each link's destination without its fragment, and may give a new one.
+pub fn rewrite<E>(
+    markdown: &str,
+    mut change: impl FnMut(&str) -> Result<Option<String>, E>,
+) -> Result<Cow<'_, str>, E> {
+    let (mut out, mut copied) = (String::new(), 0);
+    let (mut open, mut text_end) = (None, 0);
+    for (event, span) in super::events(markdown) {
+        match event {
+            Event::Start(Tag::Link { link_type, dest_url, .. }) => {
+                (open, text_end) = (Some((link_type, dest_url)), span.start);
+            }
+            Event::End(TagEnd::Link) => {
+                let Some((kind, old)) = open.take() else { continue };
+                let (place, fragment) = old.split_at(old.find('#').unwrap_or(old.len()));
+                let Some(new) = change(place)? else { continue };
+                let new = destination(&(new + fragment));
+                if kind == LinkType::Autolink {
+                    out.extend([&markdown[copied..span.start], "[", &text(&old), "](", &new, ")"]);
+                    copied = span.end;
+                } else if let Some(gap) = markdown[text_end..span.end].find("](") {
+                    let start = text_end + gap + "](".len();
+                    out.extend([&markdown[copied..start], &new]);
+                    copied = start + written_length(&markdown[start..span.end - 1]);
+                }
+            }
+            _ => text_end = span.end,
+        }
+    }
+    Ok(if copied == 0 { markdown.into() } else { (out + &markdown[copied..]).into() })
+}
+
+/// The length of the destination that `rest` starts with; a title may follow.
+fn written_length(rest: &str) -> usize {
+    let end = if rest.starts_with('<') { rest.find('>').map(|at| at + 1) } else { rest.find(' ') };
+    end.unwrap_or(rest.len())
+}
+
+/// A URL as the destination of a link.
+pub fn destination(url: &str) -> String {
+    escape(url, r"\()|").replace(' ', "%20")
+}
+
+/// Plain text that stays plain inside a line of Markdown.
+pub fn text(plain: &str) -> String {
+    escape(plain, r"\[]<*_`|~$").replace("&#", r"\&#")
+}
+
+fn escape(text: &str, special: &str) -> String {
+    text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_destinations_of_links_change() {
+        let before = "[a `](x)` ![i](http://s/a)](http://s/a#part \"T\") <http://s/a> [b](http://s/b)\n\n\
+                      ```\n[c](http://s/a)\n```\n";
+        let after =
+            super::rewrite(before, |to| Ok::<_, ()>((to == "http://s/a").then(|| "a.md".into())));
+        let expected = "[a `](x)` ![i](http://s/a)](a.md#part \"T\") [http://s/a](a.md) [b](http://s/b)\n\n\
+                        ```\n[c](http://s/a)\n```\n";
+        assert_eq!(after.unwrap(), expected);
+    }
+}
