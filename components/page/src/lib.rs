@@ -21,6 +21,8 @@ pub use bindings::exports::sitesheaf::parse::extract::{
     Absence, Block, Format, Link, Metadata, Options, Page, Role, Source,
 };
 use content::{Choice, Outline};
+#[doc(hidden)]
+pub use content::{Model, training};
 use landmarks::Landmarks;
 use select::Selectors;
 use sitesheaf_html::{NodeId, NodeSet, decode, parse};
@@ -28,6 +30,12 @@ use sitesheaf_markdown::Style;
 
 /// Reads one page. Only bad options are an error.
 pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
+    extract_with(&Model::BUILT_IN, source, options)
+}
+
+/// [`extract`] with another model, for cross-validation.
+#[doc(hidden)]
+pub fn extract_with(model: &Model, source: Source, options: &Options) -> Result<Page, String> {
     let selector = options.selector.as_deref().map(Selectors::parse).transpose()?;
     let exclude = options.exclude.iter().map(|list| Selectors::parse(list));
     let exclude = exclude.collect::<Result<_, _>>()?;
@@ -48,7 +56,7 @@ pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
     let (title, heading) = title::find(&page);
 
     let full_page = options.full_page;
-    let request = |style, blocks| Request { style, blocks, full_page, selector, exclude };
+    let request = |style, blocks| Request { model, style, blocks, full_page, selector, exclude };
     let written = match options.format {
         Format::Markdown => {
             request(Style::Markdown, options.blocks).content(&page, &title, heading)
@@ -72,7 +80,8 @@ pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
 type Written = (String, Vec<Block>);
 
 /// The options that shape the content, checked and ready.
-struct Request {
+struct Request<'a> {
+    model: &'a Model<'a>,
     style: Style,
     blocks: bool,
     full_page: bool,
@@ -80,7 +89,7 @@ struct Request {
     exclude: Vec<Selectors>,
 }
 
-impl Request {
+impl Request<'_> {
     fn content(
         &self,
         page: &Landmarks,
@@ -114,7 +123,7 @@ impl Request {
         if self.full_page {
             return self.write(page, &outline.whole(excluded), heading);
         }
-        self.write(page, &outline.main_content(heading, excluded), heading)
+        self.write(page, &outline.main_content(page, title, heading, self.model, excluded), heading)
     }
 
     fn embedded_content(&self, page: &Landmarks, title: &str, shown: &Outline) -> Option<Written> {

@@ -1,12 +1,25 @@
 //! Chooses a page's main content.
 //!
-//! `outline` measures the page's blocks, `roles` reads what the markup calls them, and `rules`
-//! decides. Only [`Outline`] and [`Choice`] are seen from outside.
+//! `outline` cuts the page into runs of text, and `survey` sets aside those that the markup calls
+//! the site's frame. `model` scores the rest twice: from `features`, and again with the `context`
+//! that the first scores give. `verdict` makes the cut, and `guards` mend it.
+//! `docs/extraction.md` has the whole picture.
 
+mod context;
+mod features;
+mod guards;
+mod hashing;
+mod hints;
+mod model;
 mod outline;
 mod roles;
-mod rules;
+mod survey;
+mod table;
+pub mod training;
+mod verdict;
+mod wording;
 
+pub use model::Model;
 pub use outline::Outline;
 use sitesheaf_html::{NodeId, NodeSet};
 

@@ -1,6 +1,7 @@
-//! The page's visible blocks as a flat list, with how much text of each sort lies in them.
+//! The page's visible blocks and runs of text as flat lists, with how much text of each sort lies in them.
 
-use std::ops::{AddAssign, SubAssign};
+use std::iter::successors;
+use std::ops::{AddAssign, Range};
 
 use sitesheaf_html::{Document, Edge, NodeId, NodeSet, Tag};
 use sitesheaf_markdown::is_invisible;
@@ -8,12 +9,12 @@ use sitesheaf_markdown::is_invisible;
 use super::Choice;
 use super::roles::{self, Role};
 
-/// Unlinked text of this many bytes in one block reads as a sentence, and not as a label.
+/// Unlinked text of this many letters in one run reads as a sentence, and not as a label.
 const SHORTEST_PROSE: u32 = 50;
 /// A page that shows more prose than this has its content in view.
 const MOST_PROSE_IN_A_FRAME: u32 = 300;
 
-/// Bytes of text, white space aside. Bytes suit all scripts better than words or characters do.
+/// Letters of text, as [`ink`] counts them.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Amount {
     pub text: u32,
@@ -30,14 +31,6 @@ impl AddAssign for Amount {
     }
 }
 
-impl SubAssign for Amount {
-    fn sub_assign(&mut self, other: Self) {
-        self.text -= other.text;
-        self.linked -= other.linked;
-        self.prose -= other.prose;
-    }
-}
-
 pub(super) struct Block {
     pub node: NodeId,
     pub tag: Tag,
@@ -46,12 +39,28 @@ pub(super) struct Block {
     pub end: usize,
     /// Its descendants' text included.
     pub amount: Amount,
+    pub runs: Range<usize>,
+}
+
+/// Text with no edge of a block inside it: the unit that is kept or dropped.
+#[derive(Default)]
+pub(super) struct Run {
+    pub block: usize,
+    pub amount: Amount,
+    pub links: u32,
+    /// Positions in [`Outline::texts`].
+    pub texts: Range<usize>,
 }
 
 pub struct Outline<'a> {
     pub(super) document: &'a Document,
     /// In document order, starting with the outermost. No other block is without text.
     pub(super) blocks: Vec<Block>,
+    pub(super) runs: Vec<Run>,
+    /// The text nodes that are not blank.
+    pub(super) texts: Vec<NodeId>,
+    /// Images and rules, each with the position of the run that it lies in or before.
+    pub(super) pictures: Vec<(NodeId, usize)>,
 }
 
 impl<'a> Outline<'a> {
@@ -62,7 +71,7 @@ impl<'a> Outline<'a> {
         if !shown.is_bare() {
             return shown;
         }
-        hidden.retain(|&node| roles::of(document, node, Tag::Div) != Role::Furniture);
+        hidden.retain(|&node| roles::of(document, node, Tag::Div) < Role::Furniture);
         let wrappers =
             hidden.into_iter().map(|node| Self::below(document, node, excluded, &mut Vec::new()));
         wrappers
@@ -80,12 +89,14 @@ impl<'a> Outline<'a> {
         excluded: &NodeSet,
         hidden: &mut Vec<NodeId>,
     ) -> Self {
-        let block =
-            |node, tag, parent| Block { node, tag, parent, end: 0, amount: Amount::default() };
-        let mut blocks = vec![block(scope, document.tag(scope), 0)];
-        // The text that lies directly in each open block.
-        let (mut own, mut outer) = (Amount::default(), Vec::new());
-        let (mut current, mut link) = (0, None);
+        let room = document.id_limit() / 4;
+        let (blocks, runs) = (Vec::with_capacity(room), Vec::with_capacity(room / 2));
+        let texts = Vec::with_capacity(room);
+        let mut outline = Self { document, blocks, runs, texts, pictures: Vec::new() };
+        let mut current = outline.open(scope, 0);
+        let mut run = Run::default();
+        // The open link, and the open code block or formula, which is never cut up.
+        let (mut link, mut whole) = (None, None);
         let mut walk = document.walk(scope);
         walk.next();
         while let Some(edge) = walk.next() {
@@ -93,63 +104,115 @@ impl<'a> Outline<'a> {
                 Edge::Open(node) => match document.tag(node) {
                     Tag::Text => {
                         let size = ink(document.text(node));
-                        own.text += size;
-                        own.linked += if link.is_some() { size } else { 0 };
+                        if size > 0 {
+                            run.amount.text += size;
+                            run.amount.linked += if link.is_some() { size } else { 0 };
+                            outline.texts.push(node);
+                        }
+                        walk.skip_subtree();
+                    }
+                    Tag::Img | Tag::Hr => {
+                        outline.pictures.push((node, outline.runs.len()));
                         walk.skip_subtree();
                     }
                     _ if document.first_child(node).is_none() || excluded.contains(node) => {
                         walk.skip_subtree()
                     }
                     // These are many, and whether a short one is hidden sways no choice.
-                    Tag::Span | Tag::Code if holds_a_label(document, node) => {}
+                    Tag::Span | Tag::Code
+                        if (whole.is_some() || run.amount.text > 0)
+                            && holds_a_label(document, node) => {}
                     tag if is_invisible(document, node) => {
                         hidden.extend((tag == Tag::Div).then_some(node));
                         walk.skip_subtree();
                     }
-                    Tag::A => {
-                        let in_heading = blocks[current].tag.heading_level().is_some();
+                    _ if whole.is_some() => {}
+                    Tag::Math => whole = Some(node),
+                    Tag::A if link.is_none() => {
+                        let in_heading = outline.blocks[current].tag.heading_level().is_some();
                         // A heading that links to itself is no way out of the page.
                         let leads_away = |(name, target): (&str, &str)| {
                             name == "href" && !(in_heading && target.starts_with('#'))
                         };
-                        link = link
-                            .or_else(|| document.raw_attrs(node).any(leads_away).then_some(node));
+                        link = document.raw_attrs(node).any(leads_away).then_some(node);
+                        run.links += 1;
                     }
-                    tag if tag.is_block() || matches!(tag, Tag::Other | Tag::Button) => {
-                        blocks.push(block(node, tag, current));
-                        current = blocks.len() - 1;
-                        outer.push(std::mem::take(&mut own));
+                    tag if tag.is_block()
+                        // In the middle of a sentence, these are part of it.
+                        || matches!(tag, Tag::Other | Tag::Button)
+                            && run.amount.text == 0
+                            && outline.blocks[current].tag != Tag::P =>
+                    {
+                        outline.end_run(&mut run, current, link.is_some());
+                        current = outline.open(node, current);
+                        whole = (tag == Tag::Pre).then_some(node);
                     }
                     _ => {}
                 },
-                Edge::Close(node) if node == blocks[current].node => {
-                    let end = blocks.len();
-                    let block = &mut blocks[current];
-                    // A card may be one link around a heading and a whole paragraph.
-                    if link.is_some() && block.tag == Tag::P && own.text >= SHORTEST_PROSE {
-                        own.linked = 0;
+                Edge::Close(node) => {
+                    if node == outline.blocks[current].node {
+                        outline.end_run(&mut run, current, link.is_some());
+                        current = outline.close(current);
                     }
-                    let unlinked = own.text - own.linked;
-                    if unlinked >= SHORTEST_PROSE || matches!(block.tag, Tag::Pre | Tag::Td) {
-                        own.prose = unlinked;
-                    }
-                    block.amount += own;
-                    block.end = end;
-                    let (amount, parent) = (block.amount, block.parent);
-                    let Some(resumed) = outer.pop() else { break };
-                    if amount.text == 0 {
-                        blocks.truncate(current);
-                    }
-                    blocks[parent].amount += amount;
-                    (own, current) = (resumed, parent);
+                    link = link.filter(|&open| open != node);
+                    whole = whole.filter(|&open| open != node);
                 }
-                Edge::Close(node) => link = link.filter(|&open| open != node),
             }
         }
-        Self { document, blocks }
+        outline
     }
 
-    /// Bytes of visible text.
+    fn open(&mut self, node: NodeId, parent: usize) -> usize {
+        let (tag, runs) = (self.document.tag(node), self.runs.len()..self.runs.len());
+        self.blocks.push(Block { node, tag, parent, end: 0, amount: Amount::default(), runs });
+        self.blocks.len() - 1
+    }
+
+    /// Returns the block's parent.
+    fn close(&mut self, position: usize) -> usize {
+        self.blocks[position].end = self.blocks.len();
+        self.blocks[position].runs.end = self.runs.len();
+        let Block { amount, parent, .. } = self.blocks[position];
+        if position > 0 {
+            self.blocks[parent].amount += amount;
+            if amount.text == 0 {
+                self.blocks.truncate(position);
+            }
+        }
+        parent
+    }
+
+    #[inline]
+    fn end_run(&mut self, run: &mut Run, block: usize, in_link: bool) {
+        let Run { mut amount, links, texts, .. } = std::mem::take(run);
+        run.texts.start = self.texts.len();
+        if amount.text == 0 {
+            return;
+        }
+        let tag = self.blocks[block].tag;
+        // A card may be one link around a heading and a whole paragraph.
+        if in_link && tag == Tag::P && amount.text >= SHORTEST_PROSE {
+            amount.linked = 0;
+        }
+        let unlinked = amount.text - amount.linked;
+        if unlinked >= SHORTEST_PROSE || matches!(tag, Tag::Pre | Tag::Td) {
+            amount.prose = unlinked;
+        }
+        self.blocks[block].amount += amount;
+        self.runs.push(Run { block, amount, links, texts: texts.start..self.texts.len() });
+    }
+
+    /// The pieces of a run's text.
+    pub(super) fn pieces(&self, run: &Run) -> impl DoubleEndedIterator<Item = &'a str> {
+        self.texts[run.texts.clone()].iter().map(|&node| self.document.text(node))
+    }
+
+    pub(super) fn children(&self, position: usize) -> impl Iterator<Item = usize> + Clone {
+        let within = move |child: usize| (child < self.blocks[position].end).then_some(child);
+        successors(within(position + 1), move |&child| within(self.blocks[child].end))
+    }
+
+    /// Letters of visible text.
     pub fn text(&self) -> u32 {
         self.blocks[0].amount.text
     }
@@ -188,9 +251,14 @@ fn holds_a_label(document: &Document, node: NodeId) -> bool {
         && document.children(node).all(is_short_text)
 }
 
+/// Characters other than white space. One of Chinese, Japanese or Korean says as much as three.
 fn ink(text: &str) -> u32 {
+    let weight = |&byte: &u8| {
+        u8::from(byte as i8 > b' ' as i8 || byte >= 0xC0)
+            + 2 * u8::from(matches!(byte, 0xE3..=0xED))
+    };
     // Counting in bytes lets the compiler use every SIMD lane.
-    let count =
-        |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte > b' ')).fold(0, u8::wrapping_add);
-    text.as_bytes().chunks(128).map(|chunk| u32::from(count(chunk))).sum()
+    let count = |chunk: &[u8]| u32::from(chunk.iter().map(weight).fold(0, u8::wrapping_add));
+    let (chunks, rest) = text.trim_ascii_start().as_bytes().as_chunks::<16>();
+    chunks.iter().map(|chunk| count(chunk)).sum::<u32>() + count(rest)
 }

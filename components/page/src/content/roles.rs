@@ -6,15 +6,18 @@
 use sitesheaf_html::{Document, NodeId, Tag};
 
 /// Where names disagree, the later variant wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    #[default]
     Unknown,
     /// The body of an article or post.
     Body,
     /// Readers' comments: clutter under an article, and the content of a thread.
     Comments,
-    /// Menus, banners, sharing buttons and the like.
+    /// Sidebars, bylines, offers and the like, which are seldom content.
     Furniture,
+    /// Menus, cookie banners, sharing buttons and the like, which never are.
+    Frame,
 }
 
 impl Role {
@@ -26,7 +29,8 @@ impl Role {
 
 pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
     match tag {
-        Tag::Nav | Tag::Footer | Tag::Dialog | Tag::Search => return Role::Furniture,
+        Tag::Nav | Tag::Dialog | Tag::Search => return Role::Frame,
+        Tag::Footer => return Role::Furniture,
         Tag::Main | Tag::Body => return Role::Unknown,
         _ => {}
     }
@@ -40,9 +44,9 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
     let roles = document.raw_attrs(node).map(|(name, value)| match (name, value) {
         (
             "role",
-            "navigation" | "banner" | "contentinfo" | "complementary" | "dialog" | "alertdialog"
-            | "search" | "menu" | "menubar" | "toolbar",
-        ) => Role::Furniture,
+            "navigation" | "contentinfo" | "dialog" | "alertdialog" | "search" | "menu" | "menubar",
+        ) => Role::Frame,
+        ("role", "banner" | "complementary" | "toolbar") => Role::Furniture,
         ("itemprop", "articleBody") => Role::Body,
         ("class", _) => value.split_ascii_whitespace().map(of_name).max().unwrap_or(Role::Unknown),
         ("id", _) => Some(of_name(value))
@@ -55,10 +59,11 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Word {
+    Frame,
     Furniture,
     Comments,
     /// Furniture only as the site's own: `header`, `site-header`, but not `post-header`.
-    Frame,
+    Header,
     Site,
     /// What a body is the body of.
     Post,
@@ -86,7 +91,9 @@ fn of_words(name: &str) -> Role {
         words += 1;
     }
     let has = |word: Word| seen >> word as u8 & 1 == 1;
-    if has(Word::Furniture) || has(Word::Frame) && has(Word::Site) {
+    if has(Word::Frame) {
+        Role::Frame
+    } else if has(Word::Furniture) || has(Word::Header) && has(Word::Site) {
         Role::Furniture
     } else if has(Word::Comments) {
         Role::Comments
@@ -98,7 +105,7 @@ fn of_words(name: &str) -> Role {
 }
 
 /// Splits at anything but a letter, and before the capitals of `camelCase`.
-fn words_of(name: &str) -> impl Iterator<Item = &[u8]> {
+pub(super) fn words_of(name: &str) -> impl Iterator<Item = &[u8]> {
     let runs = name.as_bytes().chunk_by(|a, b| {
         a.is_ascii_alphabetic() && b.is_ascii_lowercase()
             || a.is_ascii_uppercase() && b.is_ascii_uppercase()
@@ -112,19 +119,20 @@ fn meaning(word: &[u8]) -> Option<Word> {
     let lower = buffer.get_mut(..word.len())?;
     lower.iter_mut().zip(word).for_each(|(to, from)| *to = from | 0x20);
     Some(match &*lower {
-        b"nav" | b"navbar" | b"navigation" | b"menu" | b"megamenu" | b"submenu" | b"breadcrumb"
-        | b"breadcrumbs" | b"footer" | b"sidebar" | b"share" | b"sharing" | b"social" | b"related"
-        | b"newsletter" | b"subscribe" | b"signup" | b"cookie" | b"consent" | b"gdpr" | b"modal"
-        | b"popup" | b"ad" | b"ads" | b"advert" | b"advertisement" | b"promo" | b"pagination"
-        | b"pager" | b"toc" | b"skip" | b"feedback" | b"helpful" | b"author" | b"byline" | b"meta"
-        | b"tags" | b"cta" | b"respond" | b"signature" | b"recommended" | b"recommendations"
-        | b"popular" | b"trending" | b"toolbar" | b"drawer" | b"cart" | b"login" | b"topbar"
-        | b"copyright" | b"offcanvas" | b"actions" | b"filters" | b"facets" | b"reactions"
-        | b"userinfo" | b"postprofile" | b"dropdown" | b"announcement" | b"subscription" | b"upsell"
-        | b"wishlist" | b"minicart" | b"tooltip" | b"btn" | b"sig" | b"controls" | b"stats"
+        b"navbar" | b"megamenu" | b"submenu" | b"breadcrumb" | b"breadcrumbs" | b"share"
+        | b"sharing" | b"cookie" | b"consent" | b"gdpr" | b"skip" | b"helpful" | b"minicart"
+        | b"offcanvas" | b"pagination" => Word::Frame,
+        b"nav" | b"navigation" | b"menu" | b"footer" | b"sidebar" | b"social" | b"related"
+        | b"newsletter" | b"subscribe" | b"signup" | b"modal" | b"popup" | b"ad" | b"ads"
+        | b"advert" | b"advertisement" | b"promo" | b"pager" | b"toc" | b"feedback" | b"author"
+        | b"byline" | b"meta" | b"tags" | b"cta" | b"respond" | b"signature" | b"recommended"
+        | b"recommendations" | b"popular" | b"trending" | b"toolbar" | b"drawer" | b"cart"
+        | b"login" | b"topbar" | b"copyright" | b"actions" | b"filters" | b"facets" | b"reactions"
+        | b"userinfo" | b"postprofile" | b"dropdown" | b"announcement" | b"subscription"
+        | b"upsell" | b"wishlist" | b"tooltip" | b"btn" | b"sig" | b"controls" | b"stats"
         | b"avatar" | b"badges" | b"sort" | b"filter" | b"swatches" => Word::Furniture,
         b"comment" | b"comments" | b"commentlist" | b"reviews" => Word::Comments,
-        b"header" => Word::Frame,
+        b"header" => Word::Header,
         b"site" | b"global" | b"top" | b"mobile" => Word::Site,
         b"post" | b"entry" | b"article" | b"blog" | b"story" | b"markdown" => Word::Post,
         b"content" | b"body" => Word::Body,

@@ -1,0 +1,135 @@
+//! What a run's own text says: its first words, and the sorts of character in it.
+
+use super::Model;
+use super::hashing::{self, mix};
+use super::hints::Hints;
+use super::survey::normalised;
+use super::table::{clamp, share};
+
+/// The bytes that are read from the start of a run.
+const OPENING: usize = 96;
+
+/// The start of a run, its pieces joined.
+pub struct Opening {
+    bytes: [u8; OPENING],
+    length: usize,
+}
+
+impl Opening {
+    pub fn of<'a>(pieces: impl Iterator<Item = &'a str>) -> Self {
+        let (mut bytes, mut length) = ([b' '; OPENING], 0);
+        for piece in pieces {
+            let piece = piece.trim_ascii_start().as_bytes();
+            let piece = piece[..piece.len().min(OPENING - length)].trim_ascii_end();
+            bytes[length..][..piece.len()].copy_from_slice(piece);
+            length = OPENING.min(length + piece.len() + 1);
+            if length == OPENING {
+                break;
+            }
+        }
+        Self { bytes, length }
+    }
+
+    /// The model's buckets for its words, and for the first word as the first.
+    pub fn buckets(&self, mut each: impl FnMut(usize), mut each_word: impl FnMut(u32)) {
+        let mut seed = Some(3);
+        words(&self.bytes[..self.length], |word, is_ascii| {
+            each_word(word);
+            // The model has seen too few words of other scripts to have a view on them.
+            if is_ascii {
+                each(hashing::bucket(word));
+                seed.take().into_iter().for_each(|seed| each(hashing::bucket(mix(word, seed))));
+            }
+        });
+    }
+
+    fn count(&self, test: impl Fn(u8) -> bool) -> u32 {
+        self.bytes.iter().map(|&byte| u8::from(test(byte))).fold(0, u8::wrapping_add).into()
+    }
+}
+
+/// Gives each word's hash, and whether it is ASCII. All numbers are alike, and prices have a `$`.
+pub fn words(text: &[u8], mut each: impl FnMut(u32, bool)) {
+    let (mut hash, mut seen) = (0u32, 0);
+    for &byte in text.iter().chain(b" ") {
+        match FOLDED[usize::from(byte)] {
+            0 if seen == 0 => {}
+            0 => {
+                each(mix(hash, 0), seen < 0x80);
+                (hash, seen) = (0, 0);
+            }
+            b'0' => seen |= b'0',
+            letter => (hash, seen) = (hash.wrapping_mul(31) ^ u32::from(letter), seen | letter),
+        }
+    }
+}
+
+/// Each byte as it counts in a word, or zero if it ends one.
+const FOLDED: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        table[byte] = match byte as u8 {
+            b'0'..=b'9' => b'0',
+            letter @ (b'A'..=b'Z' | b'a'..=b'z' | b'$' | b'%' | b'@' | 0x80..) => {
+                letter.to_ascii_lowercase()
+            }
+            _ => 0,
+        };
+        byte += 1;
+    }
+    table
+};
+
+#[derive(Clone, Copy, Default)]
+pub struct Wording {
+    /// Above zero where the words speak for content.
+    pub score: i8,
+    pub hash: u32,
+    pub ending: i8,
+    pub in_title: i8,
+    pub in_description: i8,
+    pub digits: i8,
+    pub capitals: i8,
+    pub has_price: bool,
+}
+
+impl Wording {
+    pub fn read(opening: &Opening, last_piece: &str, hints: &Hints, model: &Model) -> Self {
+        let (mut sum, mut count) = (0, 0);
+        let (mut total, mut in_title, mut in_description) = (0, 0, 0);
+        opening.buckets(
+            |bucket| (sum, count) = (sum + model.word_weight(bucket), count + 1),
+            |word| {
+                total += 1;
+                in_title += u32::from(hints.title.has(word));
+                in_description += u32::from(hints.description.has(word));
+            },
+        );
+        let length = opening.length as u32;
+        Self {
+            score: clamp(normalised(sum, count)),
+            hash: hashing::of_bytes(4, &opening.bytes[..opening.length]),
+            ending: ending(last_piece),
+            in_title: share(in_title, total + 1),
+            in_description: share(in_description, total + 1),
+            digits: share(opening.count(|byte| byte.is_ascii_digit()), length),
+            capitals: share(opening.count(|byte| byte.is_ascii_uppercase()), length),
+            has_price: opening.count(|byte| byte == b'$') > 0,
+        }
+    }
+}
+
+/// Ranks the last character, from one that breaks off to one that ends a sentence.
+fn ending(text: &str) -> i8 {
+    let text = text.trim_end();
+    match text.chars().next_back() {
+        Some('…' | ']' | '»' | '›' | '→' | '>') => -2,
+        Some('.') if text.ends_with("..") => -2,
+        Some('0'..='9') => -1,
+        Some(':' | '：') => 1,
+        Some('?' | '？' | '؟') => 2,
+        Some('!' | '！') => 3,
+        Some('.' | '。' | '．' | '।' | '۔' | '።' | '։' | '"' | '”' | '」') => 4,
+        _ => 0,
+    }
+}
