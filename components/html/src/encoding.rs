@@ -1,4 +1,5 @@
-//! Bytes to text: the byte-order mark, the header, `<meta>`, valid UTF-8, and then windows-1252.
+//! Bytes to text: the byte-order mark, the header, `<meta>`, valid UTF-8, an XML declaration, and
+//! then windows-1252.
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
 
@@ -36,6 +37,7 @@ fn choose(bytes: &[u8], content_type: Option<&str>, is_utf8: bool) -> &'static E
         .map(|(encoding, _)| encoding)
         .or_else(|| charset_parameter(content_type?.as_bytes()))
         .or_else(|| prescan(searched))
+        .or_else(|| xml_declaration(bytes).filter(|_| !is_utf8))
         .unwrap_or_else(|| if is_utf8 && !bytes.is_ascii() { UTF_8 } else { WINDOWS_1252 })
 }
 
@@ -68,6 +70,14 @@ fn prescan(bytes: &[u8]) -> Option<&'static Encoding> {
             });
         }
     }
+}
+
+/// The encoding in an opening `<?xml … encoding="…"?>`.
+fn xml_declaration(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let rest = &declaration[memchr::memmem::find(declaration, b"encoding")?..];
+    let label = rest.split(|byte| b"\"'".contains(byte)).nth(1)?;
+    Encoding::for_label_no_replacement(label).map(Encoding::output_encoding)
 }
 
 /// The encoding in a value such as `text/html; charset="utf-8"`.

@@ -3,6 +3,7 @@
 //! `writer` walks the tree and knows HTML; `output` holds the buffer and knows Markdown.
 
 mod bytes;
+mod classes;
 mod join;
 mod math;
 mod output;

@@ -38,13 +38,25 @@ pub const LAYOUT: u32 = 1 << 19;
 /// Opens over the page, and is no part of it while closed.
 pub const POP_UP: u32 = 1 << 20;
 pub const HAS_ID: u32 = 1 << 21;
+/// May hold TeX with no delimiters.
+pub const BARE_TEX: u32 = 1 << 22;
+/// Shows the line ends in its text.
+pub const KEEPS_LINES: u32 = 1 << 23;
+/// Shows only on hovering, if it is part of a code block or of a picture's link.
+pub const OVERLAY: u32 = 1 << 24;
+pub const BOLD: u32 = 1 << 25;
+pub const NOT_BOLD: u32 = 1 << 26;
+pub const ITALIC: u32 = 1 << 27;
+/// A heading or a table by its role alone.
+pub const HEADING: u32 = 1 << 28;
+pub const TABLE: u32 = 1 << 29;
 
 impl Traits {
     pub fn of(document: &Document, node: NodeId) -> Self {
         let mut bits = 0;
         for (name, value) in document.raw_attrs(node) {
             bits |= match name {
-                "class" => value.split_ascii_whitespace().fold(CLASSED, |all, c| all | class(c)),
+                "class" => crate::classes::traits(value),
                 "style" => value.split(';').fold(0, |all, rule| all | style(rule)),
                 "role" => role(value),
                 // React streams finished content in hidden elements with such ids.
@@ -73,115 +85,6 @@ impl Traits {
     }
 }
 
-fn class(name: &str) -> u32 {
-    match name {
-        "hidden" | "d-none" | "is-hidden" | "sr-only" | "visually-hidden" | "visuallyhidden"
-        | "screen-reader-text" | "screen-reader-only" | "show-for-sr" => HIDDEN,
-        "sm:block"
-        | "md:block"
-        | "lg:block"
-        | "xl:block"
-        | "sm:flex"
-        | "md:flex"
-        | "lg:flex"
-        | "xl:flex"
-        | "sm:grid"
-        | "md:grid"
-        | "lg:grid"
-        | "sm:inline"
-        | "md:inline"
-        | "lg:inline"
-        | "sm:table-cell"
-        | "md:table-cell"
-        | "lg:table-cell"
-        | "d-sm-block"
-        | "d-md-block"
-        | "d-lg-block"
-        | "d-md-flex"
-        | "d-lg-flex"
-        | "collapse"
-        | "callout-content"
-        | "admonition-content"
-        | "mwe-math-mathml-a11y" => REVEALED,
-        "block" | "d-block" => BLOCK,
-        "inline-block" | "badge" | "btn" | "button" | "chip" | "pill" => SPACED,
-        "flex" | "inline-flex" | "d-flex" | "grid" => ROW | SPACED,
-        "nav-tabs" | "tabbed-labels" | "tabs" | "tab-list" | "tabs-nav" | "tab-nav" => TAB_LIST,
-        "tab-pane" | "tab-panel" | "tabpanel" | "tabs-panel" | "tabbed-block" => PANEL,
-        "tab-content" | "tabcontent" | "tabbed-content" | "sd-tab-content" => REVEALED,
-        "katex"
-        | "katex-display"
-        | "mwe-math-element"
-        | "MathJax"
-        | "MathJax_Preview"
-        | "MathJax_Display"
-        | "MathJax_SVG"
-        | "MathJax_SVG_Display"
-        | "MathJax_CHTML"
-        | "MJXc-display"
-        | "hurmet-tex" => MATH,
-        "admonition" | "callout" | "alert" | "markdown-alert" | "theme-admonition" | "notecard"
-        | "custom-block" => CALLOUT,
-        "admonition-title"
-        | "callout-title"
-        | "alert-heading"
-        | "alert-title"
-        | "markdown-alert-title"
-        | "custom-block-title" => CALLOUT_TITLE,
-        "gutter"
-        | "lineno"
-        | "linenos"
-        | "linenodiv"
-        | "linenumber"
-        | "line-number"
-        | "line-numbers"
-        | "line-numbers-rows"
-        | "line-num"
-        | "ln"
-        | "lnt"
-        | "lntd"
-        | "rouge-gutter"
-        | "blob-num"
-        | "hljs-ln-numbers"
-        | "cm-gutters"
-        | "crayon-nums"
-        | "CodeMirror-linenumber" => GUTTER,
-        "line" | "code-line" | "token-line" | "cm-line" => CODE_LINE,
-        "code-block" | "codeblock" | "cm-content" | "whitespace-pre" => CODE_BLOCK,
-        "modal" | "dropdown-menu" => POP_UP,
-        "select-none" => UNSELECTABLE,
-        "copy-button"
-        | "copybtn"
-        | "copy-btn"
-        | "btn-copy"
-        | "copy-code-button"
-        | "clipboard-button"
-        | "copy-to-clipboard"
-        | "mw-editsection"
-        | "material-icons"
-        | "material-symbols-outlined"
-        | "hover-container" => CONTROL,
-        "headerlink" | "permalink" | "anchor" | "hash-link" | "header-anchor" | "anchor-link"
-        | "heading-anchor" | "anchorjs-link" => PERMALINK,
-        "footnote"
-        | "footnote-definition"
-        | "footnote-item"
-        | "footdef"
-        | "footnote-ref"
-        | "footnote-reference" => NOTE,
-        "footnote-definition-label"
-        | "footnote-backref"
-        | "footnote-back"
-        | "reversefootnote"
-        | "mw-cite-backlink"
-        | "backrefs"
-        | "label" => NOTE_LABEL,
-        _ if name.starts_with("admonitionHeading") => CALLOUT_TITLE,
-        _ if name.starts_with("accordion") || name.starts_with("faq") => REVEALED,
-        _ => 0,
-    }
-}
-
 fn style(rule: &str) -> u32 {
     let Some((property, value)) = rule.split_once(':') else { return 0 };
     let value = value.trim_ascii().trim_end_matches("!important").trim_ascii_end();
@@ -192,12 +95,18 @@ fn style(rule: &str) -> u32 {
         ("display", "flex" | "inline-flex" | "grid") => ROW | SPACED,
         ("user-select" | "-webkit-user-select", "none") => UNSELECTABLE,
         ("white-space", "pre") => CODE_BLOCK,
+        ("white-space", "pre-line" | "pre-wrap" | "break-spaces") => KEEPS_LINES,
+        ("font-weight", "bold" | "700" | "800" | "900") => BOLD,
+        ("font-weight", "normal" | "400") => NOT_BOLD,
+        ("font-style", "italic") => ITALIC,
         _ => 0,
     }
 }
 
 fn role(name: &str) -> u32 {
     match name {
+        "heading" => HEADING,
+        "table" | "grid" => TABLE,
         "tablist" => TAB_LIST,
         "tabpanel" => PANEL,
         "tab" | "button" => SPACED,
@@ -229,27 +138,40 @@ pub fn is_invisible_with(document: &Document, node: NodeId, traits: Traits) -> b
         Noscript => short_text(document, node, 300).is_some_and(|text| {
             text.to_ascii_lowercase().contains("javascript")
         }),
-        Button if is_copy_button(document, node) => true,
+        Button if is_tool_button(document, node) => true,
+        Div if traits.has(OVERLAY) && is_overlay(document, node) => true,
         _ => traits.is_hidden() && !is_folded(document, node, traits),
     }
 }
 
-fn is_copy_button(document: &Document, node: NodeId) -> bool {
+fn is_overlay(document: &Document, node: NodeId) -> bool {
+    document.parent(node).is_some_and(|parent| {
+        let holder = if document.tag(parent) == Tag::A { "lightbox" } else { "code-toolbar" };
+        document.classes(parent).take(16).any(|class| class == holder)
+    })
+}
+
+/// A button that copies code or closes a box.
+fn is_tool_button(document: &Document, node: NodeId) -> bool {
     let copies = |text: &str| {
         let mut words = text.split(|c: char| !c.is_ascii_alphabetic());
         words.any(|word| {
             ["copy", "copied", "clipboard"].iter().any(|w| word.eq_ignore_ascii_case(w))
         })
     };
+    let closes =
+        |text: &str| ["close", "btn-close", "dismiss"].iter().any(|w| text.eq_ignore_ascii_case(w));
     let naming = |name| matches!(name, "class" | "title" | "aria-label");
-    document.raw_attrs(node).any(|(name, value)| naming(name) && copies(value))
+    document.raw_attrs(node).any(|(name, value)| naming(name) && (copies(value) || closes(value)))
         || text_is(document, node, 24, copies)
 }
 
-/// A hidden element that a control beside it opens, or one of a set of tab contents.
+/// A hidden element that a control beside it opens, a tab's content, or that of a `<details>`.
 fn is_folded(document: &Document, node: NodeId, traits: Traits) -> bool {
-    let in_tabs =
-        |parent| document.classes(parent).take(16).any(|c| c == "tab-content" || c == "tabs");
+    let in_tabs = |parent| {
+        document.tag(parent) == Tag::Details
+            || document.classes(parent).take(16).any(|c| c == "tab-content" || c == "tabs")
+    };
     let opens_it = |control| {
         let named = document.attr(control, "aria-controls");
         named.is_some() && named == document.attr(node, "id")

@@ -2,7 +2,8 @@
 //!
 //! Each test needs the page to show very little, so an article about these things is never one.
 
-use sitesheaf_html::Tag;
+use sitesheaf_html::{Document, Edge, NodeId, Tag};
+use sitesheaf_markdown::is_invisible;
 use url::Url;
 
 use crate::Absence;
@@ -13,69 +14,41 @@ use crate::text::visible_line;
 const LARGEST_REDIRECT: u32 = 300;
 const LARGEST_CHALLENGE: u32 = 1000;
 const LARGEST_SHELL: u32 = 200;
+/// For a shell that comes with its menus and footer.
+const LARGEST_FRAME: u32 = 1500;
+const LONGEST_NAME: usize = 32;
 /// A longer wait is a session's timeout or a slide show.
 const LONGEST_REFRESH_SECS: f32 = 15.0;
 
-const CHALLENGE_TITLES: [&str; 12] = [
-    "just a moment",
-    "attention required",
-    "access denied",
-    "access to this page has been denied",
-    "are you a robot",
-    "are you a human",
-    "robot or human",
-    "robot check",
-    "human verification",
-    "pardon our interruption",
-    "security checkpoint",
-    "making sure you're not a bot",
+#[rustfmt::skip]
+const CHALLENGE_TITLES: &[&str] = &[
+    "just a moment", "one moment, please", "attention required", "access denied", "request rejected",
+    "access to this page has been denied", "are you a robot", "are you a human", "robot or human",
+    "robot check", "human verification", "bot verification", "client challenge",
+    "pardon our interruption", "security checkpoint", "making sure you're not a bot",
 ];
-const CHALLENGE_PHRASES: [&str; 14] = [
-    "checking your browser",
-    "checking if the site connection is secure",
-    "verify you are human",
-    "verifying you are human",
-    "verify that you are human",
-    "verify you are a human",
-    "confirm you are a human",
-    "not a robot",
-    "enable javascript and cookies to continue",
-    "you have been blocked",
-    "unusual traffic from your",
-    "complete the security check",
-    "request unsuccessful. incapsula",
-    "the requested url was rejected",
+#[rustfmt::skip]
+const CHALLENGE_PHRASES: &[&str] = &[
+    "checking your browser", "checking if the site connection is secure", "verify you are human",
+    "verifying you are human", "verify that you are human", "verify you are a human",
+    "confirm you are a human", "sure you're not a robot", "you're not a robot by",
+    "enter the characters you see", "enable javascript and cookies to continue",
+    "you have been blocked", "unusual traffic from your", "complete the security check",
+    "request unsuccessful. incapsula", "the requested url was rejected", "verifying your browser",
+    "your request is being verified", "cloudflare ray id",
 ];
 /// What a page with a suspect title goes on to say.
-const CHALLENGE_WORDS: [&str; 9] = [
-    "captcha",
-    "human",
-    " bot",
-    "robot",
-    "browser",
-    "blocked",
-    "ray id",
-    "reference #",
-    "javascript",
+#[rustfmt::skip]
+const CHALLENGE_SIGNS: &[&str] = &[
+    "ray id", "reference #", "support id", "block reason", "your ip", "press & hold", "press and hold",
+    "you were a bot", "automation tools", "ad blocker", "enable javascript", "loading...",
 ];
 /// Found in the scripts of challenge pages, and not in those that ordinary pages load.
 const CHALLENGE_CODE: [&str; 4] =
-    ["_cf_chl_opt", "captcha-delivery.com", "px-captcha", "gokuProps"];
-const SHELL_PHRASES: [&str; 7] = [
-    "enable javascript",
-    "javascript is required",
-    "requires javascript",
-    "javascript is disabled",
-    "javascript enabled",
-    "loading...",
-    "loading…",
-];
+    ["_cf_chl_opt", "geo.captcha-delivery.com", "px-captcha", "gokuProps"];
+const SHELL_OPENINGS: [&str; 3] = ["loading", "please wait", "skip to "];
 /// The elements that front-end frameworks render into.
-const MOUNT_IDS: [&str; 6] = ["root", "app", "__next", "__nuxt", "___gatsby", "svelte"];
-
-fn shown_text(page: &Landmarks) -> String {
-    visible_line(page.document, page.document.body(), 20_000).to_lowercase()
-}
+const MOUNT_IDS: [&str; 7] = ["root", "app", "__next", "__nuxt", "___gatsby", "svelte", "q-app"];
 
 fn mentions(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| text.contains(phrase))
@@ -83,22 +56,72 @@ fn mentions(text: &str, phrases: &[&str]) -> bool {
 
 /// Why the page is not the one asked for. `shown` is the size of its visible text.
 pub fn stand_in(page: &Landmarks, title: &str, shown: u32) -> Option<Absence> {
-    if shown <= LARGEST_CHALLENGE && is_challenge(page, title, shown) {
+    if is_challenge(page, title, shown) {
         return Some(Absence::Challenge);
     }
     let target = (shown <= LARGEST_REDIRECT).then(|| refresh_target(page))??;
-    Some(Absence::Refresh(target.into()))
+    let is_check = shown == 0
+        && target.path().starts_with("/.well-known/")
+        && target.path().contains("captcha");
+    Some(if is_check { Absence::Challenge } else { Absence::Refresh(target.into()) })
 }
 
 fn is_challenge(page: &Landmarks, title: &str, shown: u32) -> bool {
-    let (text, title) = (shown_text(page), title.to_lowercase());
+    let document = page.document;
+    let is_puzzle =
+        |script| document.attr(script, "id").is_some_and(|id| id.ends_with("_challenge"));
+    if shown > LARGEST_CHALLENGE {
+        return shown <= 4 * LARGEST_CHALLENGE
+            && page.all(Tag::Script).any(is_puzzle)
+            && is_suspect(title);
+    }
     let is_tiny = shown <= LARGEST_SHELL;
+    // Only the first of these is never named by a script that guards an ordinary page.
+    let code = &CHALLENGE_CODE[..if is_tiny { CHALLENGE_CODE.len() } else { 1 }];
+    if page.scripts().any(|(_, script)| mentions(&script, code)) {
+        return true;
+    }
+    let mut nodes = document.descendants(document.body());
+    if nodes.clone().any(|node| is_sites_own(document, node)) {
+        return false;
+    }
+    let text = visible_line(document, document.body(), 20_000).to_lowercase().replace('’', "'");
+    // A page about these phrases quotes them.
+    let is_said = |phrase: &&&str| {
+        text.find(*phrase).is_some_and(|at| !text[..at].ends_with(['"', '“', '‘', '\'', '«']))
+    };
+    let phrases = CHALLENGE_PHRASES.iter().filter(is_said).count();
+    let is_widget = |node| match document.tag(node) {
+        Tag::Iframe => {
+            shown == 0 && mentions(&document.text_content(node).to_lowercase(), CHALLENGE_PHRASES)
+        }
+        _ => document
+            .classes(node)
+            .any(|c| matches!(c, "g-recaptcha" | "h-captcha" | "cf-turnstile")),
+    };
+    match is_suspect(title) {
+        true => {
+            shown == 0 || phrases > 0 || mentions(&text, CHALLENGE_SIGNS) || nodes.any(is_widget)
+        }
+        false => phrases > usize::from(!is_tiny) || (shown == 0 && nodes.any(is_widget)),
+    }
+}
+
+/// The title, or one of its ends, is one that challenge pages have.
+fn is_suspect(title: &str) -> bool {
+    let title = title.to_lowercase();
     let lead = title.split(['|', '.', '!', '?', '…']).next().unwrap_or_default().trim();
-    let suspect_title = CHALLENGE_TITLES.contains(&lead);
-    let phrases = CHALLENGE_PHRASES.iter().filter(|phrase| text.contains(*phrase)).count();
-    suspect_title && (shown == 0 || phrases > 0 || mentions(&text, &CHALLENGE_WORDS))
-        || phrases > usize::from(!is_tiny)
-        || is_tiny && page.scripts().any(|(_, code)| mentions(&code, &CHALLENGE_CODE))
+    CHALLENGE_TITLES.iter().any(|known| lead.ends_with(known))
+}
+
+/// A challenge comes from in front of the site, and has none of its menus, articles or forms.
+fn is_sites_own(document: &Document, node: NodeId) -> bool {
+    match document.tag(node) {
+        Tag::Nav | Tag::Article | Tag::Blockquote => true,
+        Tag::Textarea => !document.attr(node, "name").is_some_and(|name| name.contains("captcha")),
+        Tag::Input => matches!(document.attr(node, "type").as_deref(), Some("email" | "password")),
+        _ => false,
+    }
 }
 
 /// Where a `<meta http-equiv=refresh>` sends the reader, if that is another page.
@@ -122,27 +145,67 @@ pub fn refresh_target(page: &Landmarks) -> Option<Url> {
 /// Whether the page has scripts, and shows nothing but a placeholder for what they will render.
 pub fn is_script_shell(page: &Landmarks, shown: u32) -> bool {
     let runs = |kind: &str| kind.is_empty() || kind == "module" || kind.ends_with("javascript");
-    if shown > LARGEST_SHELL || !page.scripts().any(|(kind, _)| runs(&kind)) {
+    if shown > LARGEST_FRAME || !page.scripts().any(|(kind, _)| runs(&kind)) {
         return false;
     }
     let document = page.document;
     let nodes = || document.descendants(document.body());
+    let has_picture =
+        || nodes().any(|node| document.tag(node) == Tag::Img && is_content_image(page, node));
     if shown == 0 {
-        return !nodes().any(|node| document.tag(node) == Tag::Img && is_content_image(page, node));
+        return !has_picture();
     }
-    let text = shown_text(page);
-    let has_prose =
-        nodes().any(|node| matches!(document.tag(node), Tag::P | Tag::Pre | Tag::Table));
     let is_mount = |node| {
-        document.attr(node, "id").is_some_and(|id| MOUNT_IDS.contains(&&*id))
+        (document.name(node) == "app-root"
+            || document.attr(node, "id").is_some_and(|id| MOUNT_IDS.contains(&&*id)))
             && document
                 .children(node)
                 .all(|child| !document.is_element(child) && document.text(child).trim().is_empty())
     };
-    text == "loading" || mentions(&text, &SHELL_PHRASES) || !has_prose && nodes().any(is_mount)
+    only_placeholders(document)
+        .is_some_and(|has_any| (has_any && shown <= LARGEST_SHELL) || nodes().any(is_mount))
+        && !has_picture()
+}
+
+/// Nothing if the page says something of its own, outside its menus and beyond a name. Otherwise,
+/// whether it asks the reader to wait or to turn scripts on.
+fn only_placeholders(document: &Document) -> Option<bool> {
+    let (mut line, mut own, mut has_any) = (String::new(), 0, false);
+    let mut walk = document.walk(document.body());
+    while let Some(edge @ (Edge::Open(node) | Edge::Close(node))) = walk.next() {
+        let tag = document.tag(node);
+        if tag.is_block() && !line.is_empty() {
+            let words = std::mem::take(&mut line).trim().to_lowercase();
+            let is_prose =
+                matches!(tag, Tag::P | Tag::Li | Tag::Pre | Tag::Td) && edge == Edge::Close(node);
+            if is_placeholder(&words) {
+                has_any |= !words.starts_with("skip");
+            } else if is_prose && !words.is_empty() {
+                return None;
+            } else {
+                own += words.len();
+            }
+        }
+        if own > LONGEST_NAME {
+            return None;
+        } else if edge == Edge::Open(node) {
+            line.push_str(document.text(node));
+            if matches!(tag, Tag::Nav | Tag::Footer) || is_invisible(document, node) {
+                has_any |= tag == Tag::Noscript;
+                walk.skip_subtree();
+            }
+        }
+    }
+    Some(has_any)
+}
+
+fn is_placeholder(line: &str) -> bool {
+    let asks = ["enable", "require", "disabled", "need", "turn on", "activ", "aktiv"];
+    SHELL_OPENINGS.iter().any(|opening| line.starts_with(opening) && line.len() <= 40)
+        || (line.contains("javascript") && mentions(line, &asks))
 }
 
 /// A page may be one described picture; spinners and tracking pixels have no description.
-fn is_content_image(page: &Landmarks, image: sitesheaf_html::NodeId) -> bool {
+fn is_content_image(page: &Landmarks, image: NodeId) -> bool {
     page.document.attr(image, "alt").is_some_and(|alt| alt.split_whitespace().count() > 2)
 }

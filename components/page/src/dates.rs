@@ -20,6 +20,16 @@ pub fn normalise(text: String) -> String {
     year_first(&text).or_else(|| with_month_name(&text)).unwrap_or(text)
 }
 
+/// The first date in a short line such as `Posted on April 13, 2023 by Ann`, without any time.
+pub fn within(line: &str) -> Option<String> {
+    let words: Vec<_> = line
+        .split(|c: char| c.is_whitespace() || ",|".contains(c))
+        .filter(|w| !w.is_empty())
+        .collect();
+    let named = || words.windows(3).find_map(|three| with_month_name(&three.join(" ")));
+    words.iter().find_map(|word| year_first(word)).or_else(named)
+}
+
 fn iso(year: &str, month: usize, day: &str) -> Option<String> {
     let day: u8 = day.parse().ok()?;
     let is_year = year.len() == 4 && year.bytes().all(|byte| byte.is_ascii_digit());

@@ -19,7 +19,10 @@ pub fn find(page: &Landmarks, title: &str, shown: &Outline) -> Option<Document> 
         return None;
     }
     let document = page.document;
-    let scripts = page.scripts().filter(|(kind, _)| kind.contains("json")).map(|(_, json)| json);
+    let scripts = page.scripts().filter_map(|(kind, code)| match kind.contains("json") {
+        true => Some(code),
+        false => assigned(&code).map(Into::into),
+    });
     let attributes = document.descendants(document.root()).flat_map(|node| document.attrs(node));
     let attributes = attributes.filter(|(name, _)| name.starts_with("data-")).map(|(_, json)| json);
     let mut bodies = Vec::new();
@@ -37,6 +40,16 @@ pub fn find(page: &Landmarks, title: &str, shown: &Outline) -> Option<Document> 
     let size = Outline::measure(&found, &NodeSet::default()).text();
     // Small pages carry bits of HTML for banners and dialogs, which must not replace their text.
     (size as usize > 2 * shown.text() as usize + title.len() + 20).then_some(found)
+}
+
+/// The JSON that a script starts by assigning, as in `window.state = {…}` or `= JSON.parse("…")`.
+fn assigned(code: &str) -> Option<String> {
+    let value = code.split_once('=')?.1.trim_start();
+    let value = value.strip_prefix("JSON.parse(").unwrap_or(value);
+    match serde_json::Deserializer::from_str(value).into_iter().next()?.ok()? {
+        Value::String(json) => Some(json),
+        data => Some(data.to_string()),
+    }
 }
 
 /// Adds each string that is a body of HTML, or a schema.org text, in the data's order.

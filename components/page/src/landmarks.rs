@@ -67,10 +67,13 @@ impl<'a> Landmarks<'a> {
 
     /// The content for the first of `keys` that has any.
     pub fn meta(&self, keys: &[&str]) -> Option<String> {
-        keys.iter().find_map(|wanted| {
-            let mut found = self.metas().filter(|(key, _)| key.eq_ignore_ascii_case(wanted));
-            found.find_map(|(_, meta)| self.content(meta))
-        })
+        keys.iter().find_map(|key| self.contents(key).next())
+    }
+
+    /// The content of each `<meta>` with this key.
+    pub fn contents(&self, wanted: &str) -> impl Iterator<Item = String> {
+        let found = self.metas().filter(move |(key, _)| key.eq_ignore_ascii_case(wanted));
+        found.filter_map(|(_, meta)| self.content(meta))
     }
 
     /// Each script's `type` in lower case, and its text.

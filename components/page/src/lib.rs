@@ -6,6 +6,7 @@
 mod absence;
 mod bindings;
 mod blocks;
+mod byline;
 mod content;
 mod dates;
 mod embedded;
@@ -16,6 +17,8 @@ mod metadata;
 mod select;
 mod text;
 mod title;
+
+use std::cell::RefCell;
 
 pub use bindings::exports::sitesheaf::parse::extract::{
     Absence, Block, Format, Link, Metadata, Options, Page, Role, Source,
@@ -28,6 +31,17 @@ use select::Selectors;
 use sitesheaf_html::{NodeId, NodeSet, decode, parse};
 use sitesheaf_markdown::Style;
 
+/// The parts of the work on a page, for measuring them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Decoding and parsing.
+    Parse,
+    /// Landmarks, the title and the choice of content.
+    Choose,
+    Write,
+    Blocks,
+}
+
 /// Reads one page. Only bad options are an error.
 pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
     extract_with(&Model::BUILT_IN, source, options)
@@ -36,6 +50,25 @@ pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
 /// [`extract`] with another model, for cross-validation.
 #[doc(hidden)]
 pub fn extract_with(model: &Model, source: Source, options: &Options) -> Result<Page, String> {
+    run(model, source, options, &mut |_| {})
+}
+
+/// [`extract`], calling `ended` after each stage.
+#[doc(hidden)]
+pub fn extract_in_stages(
+    source: Source,
+    options: &Options,
+    ended: &mut dyn FnMut(Stage),
+) -> Result<Page, String> {
+    run(&Model::BUILT_IN, source, options, ended)
+}
+
+fn run(
+    model: &Model,
+    source: Source,
+    options: &Options,
+    ended: &mut dyn FnMut(Stage),
+) -> Result<Page, String> {
     let selector = options.selector.as_deref().map(Selectors::parse).transpose()?;
     let exclude = options.exclude.iter().map(|list| Selectors::parse(list));
     let exclude = exclude.collect::<Result<_, _>>()?;
@@ -52,11 +85,15 @@ pub fn extract_with(model: &Model, source: Source, options: &Options) -> Result<
         });
     }
     let document = parse(decode(source.body, content_type));
+    ended(Stage::Parse);
     let page = Landmarks::find(&document, source.url.as_deref());
     let (title, heading) = title::find(&page);
 
+    let ended = RefCell::new(ended);
+    let ended = &|stage| ended.borrow_mut()(stage);
     let full_page = options.full_page;
-    let request = |style, blocks| Request { model, style, blocks, full_page, selector, exclude };
+    let request =
+        |style, blocks| Request { model, style, blocks, full_page, selector, exclude, ended };
     let written = match options.format {
         Format::Markdown => {
             request(Style::Markdown, options.blocks).content(&page, &title, heading)
@@ -70,7 +107,7 @@ pub fn extract_with(model: &Model, source: Source, options: &Options) -> Result<
     };
     Ok(Page {
         content,
-        metadata: options.metadata.then(|| metadata::read(&page)),
+        metadata: options.metadata.then(|| metadata::read(&page, heading)),
         links: if options.links { links::collect(&page) } else { Vec::new() },
         blocks,
         title,
@@ -87,6 +124,7 @@ struct Request<'a> {
     full_page: bool,
     selector: Option<Selectors>,
     exclude: Vec<Selectors>,
+    ended: &'a dyn Fn(Stage),
 }
 
 impl Request<'_> {
@@ -151,15 +189,19 @@ impl Request<'_> {
         choice: &Choice,
         heading: Option<NodeId>,
     ) -> Result<Written, Absence> {
+        let ended = self.ended;
+        ended(Stage::Choose);
         let (style, base, dropped) = (self.style, page.base.as_ref(), &choice.dropped);
         let options = sitesheaf_markdown::Options { style, base, dropped };
         let (content, spans) =
             sitesheaf_markdown::write_blocks(page.document, &choice.roots, &options);
+        ended(Stage::Write);
         if content.trim().is_empty() {
             return Err(Absence::Empty);
         }
         let blocks =
             self.blocks.then(|| blocks::describe(page.document, &content, &spans, heading));
+        ended(Stage::Blocks);
         Ok((content, blocks.unwrap_or_default()))
     }
 }

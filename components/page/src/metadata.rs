@@ -1,18 +1,26 @@
-//! What a page says about itself, in `<meta>`, `<link>` and JSON-LD.
+//! What a page says about itself, in `<meta>`, `<link>` and JSON-LD, or else in its byline.
+
+use std::cell::LazyCell;
 
 use serde_json::Value;
-use sitesheaf_html::Tag;
+use sitesheaf_html::{NodeId, Tag, parse};
 
+use crate::byline::Byline;
 use crate::landmarks::Landmarks;
 use crate::text::one_line;
 use crate::{Metadata, dates};
 
 const DESCRIPTION: [&str; 3] = ["description", "og:description", "twitter:description"];
-const AUTHOR: [&str; 4] = ["author", "citation_author", "dc.creator", "article:author"];
-const PUBLISHED: [&str; 6] = [
+const AUTHOR: [&str; 5] =
+    ["citation_author", "author", "dc.creator", "parsely-author", "article:author"];
+const PUBLISHED: [&str; 10] = [
     "article:published_time",
     "datePublished",
     "citation_publication_date",
+    "citation_date",
+    "parsely-pub-date",
+    "pubdate",
+    "dcterms.issued",
     "dcterms.created",
     "dc.date",
     "date",
@@ -25,7 +33,10 @@ const MODIFIED: [&str; 5] = [
     "last-modified",
 ];
 
-pub fn read(page: &Landmarks) -> Metadata {
+/// Each may be a reference that takes a search of the whole graph.
+const MOST_AUTHORS: usize = 100;
+
+pub fn read(page: &Landmarks, heading: Option<NodeId>) -> Metadata {
     let blocks = page.scripts().filter(|(kind, _)| kind.starts_with("application/ld+json"));
     let (json_ld, values): (Vec<_>, Vec<_>) = blocks.filter_map(|(_, json)| repair(&json)).unzip();
     let things: Vec<_> = values
@@ -35,11 +46,14 @@ pub fn read(page: &Landmarks) -> Metadata {
         .collect();
     let stated = |key: &str| things.iter().find_map(|thing| line(thing.get(key)?));
     let published = page.meta(&PUBLISHED).or_else(|| stated("datePublished"));
+    let byline = LazyCell::new(|| Byline::near(page.document, heading));
     Metadata {
         description: page.meta(&DESCRIPTION).or_else(|| stated("description")),
-        author: authors(&things)
-            .or_else(|| page.meta(&AUTHOR).filter(|name| !name.contains("://"))),
-        published: published.or_else(|| marked_time(page)).map(dates::normalise),
+        author: authors(&things).or_else(|| tagged_authors(page)).or_else(|| byline.author()),
+        published: published
+            .or_else(|| marked_time(page))
+            .or_else(|| byline.date())
+            .map(dates::normalise),
         modified: page.meta(&MODIFIED).or_else(|| stated("dateModified")).map(dates::normalise),
         language: language(page),
         canonical: canonical(page),
@@ -62,22 +76,39 @@ fn each(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
+/// Templates escape JSON-LD's strings as they do HTML.
 fn line(value: &Value) -> Option<String> {
-    Some(one_line(value.as_str()?)).filter(|line| !line.is_empty())
+    let text = value.as_str()?;
+    let decoded = text.contains('&').then(|| parse(text.replace('<', "&lt;")));
+    let text = decoded.as_ref().map_or(text.into(), |page| page.text_content(page.body()));
+    Some(one_line(&text)).filter(|line| !line.is_empty())
+}
+
+/// Leaves out addresses and account numbers, which some sites give for names.
+fn joined(names: impl Iterator<Item = String>) -> Option<String> {
+    let mut kept = Vec::new();
+    for name in names.take(MOST_AUTHORS) {
+        let name = name.trim_matches(['"', ',', ' ']).to_owned();
+        if name.contains(char::is_alphabetic) && !name.contains("://") && !kept.contains(&name) {
+            kept.push(name);
+        }
+    }
+    (!kept.is_empty()).then(|| kept.join(", "))
+}
+
+/// Papers have a tag for each author.
+fn tagged_authors(page: &Landmarks) -> Option<String> {
+    AUTHOR.iter().find_map(|key| joined(page.contents(key)))
 }
 
 fn authors(things: &[&Value]) -> Option<String> {
-    /// Each may be a reference that takes a search of the whole graph.
-    const MOST_AUTHORS: usize = 100;
-
     let name = |author: &Value| {
         let referenced =
             || things.iter().find(|thing| thing.get("@id").is_some_and(|id| *id == author["@id"]));
         line(author).or_else(|| line(&author["name"])).or_else(|| line(&referenced()?["name"]))
     };
     let listed = each(things.iter().find_map(|thing| thing.get("author"))?);
-    let names: Vec<_> = listed.iter().take(MOST_AUTHORS).filter_map(name).collect();
-    (!names.is_empty()).then(|| names.join(", "))
+    joined(listed.iter().take(MOST_AUTHORS).filter_map(name))
 }
 
 /// A `<time>` that says it is the date of publication, or else the page's only one.

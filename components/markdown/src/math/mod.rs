@@ -90,6 +90,25 @@ pub fn rendered(document: &Document, node: NodeId) -> Option<Formula> {
     Some(Formula::new(&source, display))
 }
 
+/// For an element whose class says that it is a formula, and whose text has no delimiters.
+pub fn bare(document: &Document, node: NodeId) -> Option<Formula> {
+    let only =
+        document.first_child(node).filter(|&child| document.next_sibling(child).is_none())?;
+    let source = document.text(only).trim();
+    let is_delimited = ["$", "\\(", "\\["].iter().any(|opening| source.starts_with(opening));
+    (!is_delimited && source.contains(['\\', '^', '_']))
+        .then(|| Formula::new(source, document.tag(node).is_block()))
+}
+
+/// `text` starts at a backslash. Gives the length of the environment that starts there.
+fn environment(text: &str) -> Option<usize> {
+    const NAMES: [&str; 6] = ["equation", "align", "gather", "multline", "eqnarray", "split"];
+    let text = &text[..text.floor_char_boundary(LONGEST_TYPED)];
+    let (name, _) = text.strip_prefix("\\begin{")?.split_once('}')?;
+    let end = NAMES.contains(&name.trim_end_matches('*')).then(|| format!("\\end{{{name}}}"))?;
+    Some(text.find(&end)? + end.len())
+}
+
 fn is_mathjax(class: &str) -> bool {
     class.starts_with("MathJax") || class.starts_with("MJX")
 }
@@ -128,7 +147,10 @@ pub fn typed(text: &str) -> Option<(&str, Formula, &str)> {
             [b'$', ..] => (1, "$", false),
             [b'\\', b'(', ..] => (2, "\\)", false),
             [b'\\', b'[', ..] => (2, "\\]", true),
-            _ => return None,
+            _ => {
+                let (source, after) = text[at..].split_at(environment(&text[at..])?);
+                return Some((&text[..at], Formula::new(source, true), after));
+            }
         };
         let rest = &text[at + open..];
         let length = rest[..rest.floor_char_boundary(LONGEST_TYPED)].find(close)?;

@@ -296,8 +296,8 @@ impl Output {
     /// Whether the next block follows with no blank line, as blocks do in a tight list.
     fn follows_directly(&self, leaf: Leaf) -> bool {
         let next = self.containers.get(self.started).map(|(container, _)| *container);
-        if let Some(Container::Item { first: false, tight, .. }) = next {
-            let in_list = |block: &Block| matches!(block.shape, Shape::List(_));
+        if let Some(Container::Item { first: false, tight, sign, .. }) = next {
+            let in_list = |block: &Block| block.shape == Shape::List(sign);
             return tight && (self.started > 0 || self.blocks.last().is_some_and(in_list));
         }
         let around = self.containers[..self.started].last();

@@ -208,8 +208,10 @@ impl Writer<'_> {
 pub fn is_unmarked_block(document: &Document, node: NodeId) -> bool {
     let monospaced = document.attr(node, "style").is_some_and(|style| style.contains("monospace"));
     let only_text = document.children(node).all(|child| !document.is_element(child));
-    let named = || document.classes(node).any(|class| class.starts_with("code"));
-    monospaced || (only_text && named()) || document.has_class(node, "cm-content")
+    let named =
+        || document.classes(node).any(|class| class.starts_with("code") || class == "mermaid");
+    let is_editor = |class| matches!(class, "cm-content" | "syntaxhighlighter");
+    monospaced || (only_text && named()) || document.classes(node).any(is_editor)
 }
 
 /// Whether an element shares its line with nothing.

@@ -15,7 +15,10 @@ impl Writer<'_> {
         if let Some(formula) = math::pictured(document, node, &alt) {
             return self.formula(&formula);
         }
-        if document.classes(node).any(|class| matches!(class, "emoji" | "wp-smiley")) {
+        if document
+            .classes(node)
+            .any(|class| matches!(class, "emoji" | "wp-smiley" | "twemoji" | "gemoji"))
+        {
             return self.out.text(&alt);
         }
         if !self.out.is_markdown() {
@@ -26,7 +29,8 @@ impl Writer<'_> {
             .and_then(|noscript| near(document, noscript, Tag::Img));
         let source = fallback.and_then(|image| source(document, image));
         let Some(source) = source.or_else(|| self::source(document, node)) else { return };
-        if !self.set_target(source.trim()) {
+        // A picture may come twice, for light and for dark screens.
+        if source.ends_with("-dark-mode-only") || !self.set_target(source.trim()) {
             return;
         }
         // The copy for browsers without scripts stands before or after the lazy image.
@@ -61,14 +65,18 @@ fn source(document: &Document, image: NodeId) -> Option<Cow<'_, str>> {
         let picture = document.parent(image).filter(|&p| document.tag(p) == Tag::Picture)?;
         elements(document, picture).take(8).find_map(from_set)
     };
-    if let Some(real) = lazy(&["src", "-original", "-lazy", "-url", "-echo"], image) {
+    if let Some(real) = lazy(&["src", "-original", "-lazy", "-echo"], image) {
         return Some(real);
     }
     let is_pixel = ["width", "height"].iter().all(|side| number(document, image, side) == Some(1));
     let own = document.attr(image, "src").filter(|_| !is_pixel);
     match own {
         Some(own) if !is_placeholder(&own) && lazy(&["srcset"], image).is_none() => Some(own),
-        _ => from_set(image).or_else(from_picture).or(own.filter(|own| !is_filler(own))),
+        // Beside a real `src`, an attribute with so vague a name is for sharing or tracking.
+        _ => from_set(image)
+            .or_else(from_picture)
+            .or_else(|| lazy(&["-url"], image))
+            .or(own.filter(|own| !is_filler(own))),
     }
 }
 

@@ -52,8 +52,11 @@ fn named(document: &Document, node: NodeId, is_own: bool) -> Option<Cow<'_, str>
             | "data-language"
             | "data-code-language"
             | "data-enlighter-language"
+            | "data-code-wrap"
             | "language" => return document.attr(node, name),
-            "lang" if known(value).is_some() => return Some(value.into()),
+            "lang" | "data-tagsearch-lang" if known(value).is_some() => {
+                return known(value).map(Cow::Borrowed);
+            }
             "class" => classes = value,
             _ => {}
         }
@@ -63,8 +66,12 @@ fn named(document: &Document, node: NodeId, is_own: bool) -> Option<Cow<'_, str>
     }
     let words = || classes.split_ascii_whitespace();
     let prefixed = words().find_map(|class| {
+        let class = class.strip_prefix("mw-highlight-").unwrap_or(class);
         let (prefix, name) = class.split_once(['-', ':'])?;
-        let name = name.strip_prefix("source-").unwrap_or(name);
+        // TextMate's scopes, such as `source-shell` and `text-html-basic`.
+        let scope =
+            name.strip_prefix("source-").or_else(|| name.strip_prefix("text-")?.split('-').next());
+        let name = scope.unwrap_or(name);
         let is_language = match prefix {
             "language" | "lang" => is_own || name.len() > 2 || known(name).is_some(),
             "highlight" => !matches!(name, "wrap" | "wrapper" | "container" | "code" | "block"),
@@ -75,5 +82,6 @@ fn named(document: &Document, node: NodeId, is_own: bool) -> Option<Cow<'_, str>
     });
     let highlights = || words().any(|class| class.contains("highlight") || class == "sourceCode");
     let bare = || words().find_map(known).filter(|_| is_own || highlights());
-    prefixed.or_else(bare).map(Cow::Borrowed)
+    let second = || classes.strip_prefix("sourceCode ").filter(|name| !name.contains(' '));
+    prefixed.or_else(bare).or_else(second).map(Cow::Borrowed)
 }

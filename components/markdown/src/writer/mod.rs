@@ -3,11 +3,13 @@
 //! It keeps its own stack, so depth costs nothing. Only a table's cells and a tab's label are
 //! written by a nested walk, and those do not nest further.
 
+mod callout;
 mod code;
 mod image;
 mod language;
 mod link;
 mod list;
+mod media;
 mod notes;
 mod table;
 mod tabs;
@@ -18,7 +20,7 @@ use crate::bytes::is_blank;
 use crate::join::Joiner;
 use crate::output::{Block, Container, Mark, Output};
 use crate::traits::{self, Traits, is_invisible_with};
-use crate::tree::{elements, is_bare, text_is};
+use crate::tree::{is_bare, number, text_is};
 use crate::{Options, math};
 
 /// What is owed when an element ends.
@@ -34,6 +36,7 @@ enum Exit {
     Note,
     Quotation,
     Row(Option<NodeId>),
+    KeptLines,
 }
 
 /// Whether the walk goes on into an element's children.
@@ -52,6 +55,8 @@ pub struct Writer<'a> {
     exits: Vec<(NodeId, Exit)>,
     /// The innermost element that lays its children out as boxes.
     row: Option<NodeId>,
+    /// Inside an element that shows the line ends in its text.
+    keeps_lines: bool,
     lists: list::Lists,
     notes: notes::Notes<'a>,
     tabs: tabs::Tabs,
@@ -71,6 +76,7 @@ impl<'a> Writer<'a> {
             out: Output::new(options.style, document.root()),
             exits: Vec::with_capacity(32),
             row: None,
+            keeps_lines: false,
             lists: Default::default(),
             notes: Default::default(),
             tabs: Default::default(),
@@ -132,6 +138,8 @@ impl<'a> Writer<'a> {
             // What stood between two words must not join them by going.
             if self.dropped.contains(node) && tag.is_block() {
                 self.out.boundary();
+            } else if matches!(tag, Tag::Iframe | Tag::Video | Tag::Audio) {
+                self.media(node, tag);
             }
             return Step::Over;
         };
@@ -154,14 +162,23 @@ impl<'a> Writer<'a> {
             self.out.text(if is_blank(after) { after } else { "" });
             return Step::Over;
         }
+        if traits.has(traits::BARE_TEX)
+            && let Some(formula) = math::bare(document, node)
+        {
+            self.formula(&formula);
+            return Step::Over;
+        }
         if (traits.has(traits::GUTTER) && self.is_gutter_beside_code(node))
             || (traits.has(traits::NOTE_LABEL) && self.notes.is_open())
             || (traits.has(traits::TAB_LIST) && self.pair_tabs(node))
         {
             return Step::Over;
         }
-        if traits.has(traits::PANEL) {
+        if self.tabs.awaits_panels() {
             self.label_panel(node);
+        }
+        if traits.has(traits::KEEPS_LINES) && !std::mem::replace(&mut self.keeps_lines, true) {
+            self.exits.push((node, Exit::KeptLines));
         }
         if tag.is_block() {
             if traits.has(traits::CALLOUT) && tag != Tag::Blockquote {
@@ -215,7 +232,26 @@ impl<'a> Writer<'a> {
             Div if traits.has(traits::CODE_BLOCK) && code::is_unmarked_block(document, node) => {
                 return self.code_block(node);
             }
+            Div if traits.has(traits::TABLE) => return self.table(node, traits),
+            Div | P | Span if traits.has(traits::HEADING) => {
+                let level = number(document, node, "aria-level").unwrap_or(2);
+                self.heading(node, Some(level.clamp(1, 6) as u8));
+            }
             Img => self.image(node),
+            Other if document.name(node) == "amp-img" => {
+                self.image(node);
+                return Step::Over;
+            }
+            Span if traits.has(traits::BOLD) && self.out.line().is_none() => {
+                self.mark(node, Mark::Strong)
+            }
+            Span if traits.has(traits::ITALIC) => self.mark(node, Mark::Emphasis),
+            // Word processors wrap all that is pasted from them in one of these.
+            B if traits.has(traits::NOT_BOLD) => {}
+            Ins if document.previous_sibling(node).is_some_and(|old| document.tag(old) == Del) => {
+                self.out.space();
+            }
+            Sup if self.cite_bracketed_note(node) => return Step::Over,
             Br => self.out.line_break(),
             Hr => self.out.rule(),
             Em | I => self.mark(node, Mark::Emphasis),
@@ -231,7 +267,7 @@ impl<'a> Writer<'a> {
             }
             Dt | Summary | Legend => self.title(node),
             Blockquote => self.contain(node, Container::Quote, Exit::Container),
-            H1 | H2 | H3 | H4 | H5 | H6 => self.heading(node, tag),
+            H1 | H2 | H3 | H4 | H5 | H6 => self.heading(node, tag.heading_level()),
             Input if document.attr(node, "type").as_deref() == Some("checkbox") => {
                 self.out.check_box(document.has_attr(node, "checked"));
             }
@@ -253,6 +289,7 @@ impl<'a> Writer<'a> {
             Exit::Boundary => self.out.boundary(),
             Exit::Space => self.out.space(),
             Exit::Row(outer) => self.row = outer,
+            Exit::KeptLines => self.keeps_lines = false,
             Exit::Mark => self.out.close_mark(),
             Exit::Heading => self.out.end_line(),
             Exit::Container => self.out.close(),
@@ -264,10 +301,26 @@ impl<'a> Writer<'a> {
     }
 
     fn text(&mut self, mut text: &str) {
+        if text.trim_ascii_start().is_empty() && !self.keeps_lines {
+            return if !text.is_empty() {
+                self.out.space()
+            };
+        }
         while let Some((before, formula, after)) = math::typed(text) {
-            self.out.text(before);
+            self.lines(before);
             self.formula(&formula);
             text = after;
+        }
+        self.lines(text);
+    }
+
+    fn lines(&mut self, mut text: &str) {
+        while self.keeps_lines
+            && let Some((line, rest)) = text.split_once('\n')
+        {
+            self.out.text(line);
+            self.out.line_break();
+            text = rest;
         }
         self.out.text(text);
     }
@@ -291,13 +344,13 @@ impl<'a> Writer<'a> {
         self.exits.push((node, exit));
     }
 
-    fn heading(&mut self, node: NodeId, tag: Tag) {
+    fn heading(&mut self, node: NodeId, level: Option<u8>) {
         let document = self.document;
         // A heading whose end tag was forgotten holds the text that follows it.
         let is_body =
             |&child: &NodeId| matches!(document.tag(child), Tag::P | Tag::Pre | Tag::Table);
         let runs_on = document.children(node).filter(is_body).nth(1).is_some();
-        match tag.heading_level() {
+        match level {
             Some(level) if self.out.line().is_none() && !runs_on => {
                 self.out.start_heading(level);
                 self.exits.push((node, Exit::Heading));
@@ -328,50 +381,6 @@ impl<'a> Writer<'a> {
         let links = crate::tree::near(document, node, Tag::A).is_some();
         if !links && !text_is(document, node, 40, reads_plainly) {
             self.mark(node, if tag == Tag::Sup { Mark::Superscript } else { Mark::Subscript });
-        }
-    }
-
-    /// A line that names what follows it. It is made bold unless it has formatting of its own.
-    fn title(&mut self, node: NodeId) {
-        let document = self.document;
-        self.block(node);
-        let formats = |below| {
-            let tag = document.tag(below);
-            tag.heading_level().is_some() || matches!(tag, Tag::Em | Tag::Code | Tag::Pre)
-        };
-        if self.out.line().is_none() && !document.descendants(node).take(32).any(formats) {
-            self.mark(node, Mark::Strong);
-        }
-    }
-
-    /// A quote. One with no title gets its kind as GitHub spells it, since its colour is lost.
-    fn callout(&mut self, node: NodeId) {
-        let document = self.document;
-        self.out.open(Container::Quote);
-        self.exits.push((node, Exit::Container));
-        let kind = |class: &str| match class.rsplit('-').next()? {
-            "note" | "info" => Some("[!NOTE]"),
-            "tip" | "hint" => Some("[!TIP]"),
-            "important" => Some("[!IMPORTANT]"),
-            "warning" => Some("[!WARNING]"),
-            "caution" | "danger" => Some("[!CAUTION]"),
-            _ => None,
-        };
-        let is_title = |below| {
-            matches!(document.tag(below), Tag::Strong | Tag::Summary)
-                || Traits::of(document, below).has(traits::CALLOUT_TITLE)
-        };
-        let has_words =
-            |below| !self.dropped.contains(below) && !document.text(below).trim().is_empty();
-        let first = || document.descendants(node).take(16);
-        if let Some(kind) = document.classes(node).find_map(kind)
-            && self.out.is_markdown()
-            && !first().any(is_title)
-            && first().any(has_words)
-            && elements(document, node).all(|child| self.shown(child).is_some())
-        {
-            self.out.atom(kind);
-            self.out.boundary();
         }
     }
 }

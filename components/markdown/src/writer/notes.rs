@@ -48,6 +48,18 @@ impl<'a> Writer<'a> {
         true
     }
 
+    /// Writes a `<sup>` that holds only a reference between brackets, without the brackets.
+    pub(super) fn cite_bracketed_note(&mut self, raised: NodeId) -> bool {
+        let document = self.document;
+        let mut children = document.children(raised);
+        let [Some(open), Some(link), Some(close), None] = [(); 4].map(|_| children.next()) else {
+            return false;
+        };
+        let href = document.attr(link, "href").unwrap_or_default();
+        [open, close].map(|bracket| document.text(bracket)) == ["[", "]"]
+            && href.strip_prefix('#').is_some_and(|id| self.cite_note(link, id, Traits::default()))
+    }
+
     fn number_note(&mut self, id: &str) -> Option<u32> {
         if !self.out.is_markdown() {
             return None;

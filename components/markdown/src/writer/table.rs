@@ -5,7 +5,7 @@ use sitesheaf_html::{Document, NodeId, Tag};
 use super::{Step, Writer};
 use crate::bytes::is_blank;
 use crate::traits::{self, Traits};
-use crate::tree::{elements, near, number};
+use crate::tree::{elements, near, number, short_text};
 
 /// How many places of the grid each cell may bring, so that output grows in line with input.
 const PLACES_PER_CELL: usize = 32;
@@ -30,7 +30,11 @@ struct Survey {
 impl Writer<'_> {
     pub(super) fn table(&mut self, table: NodeId, traits: Traits) -> Step {
         let document = self.document;
-        let mut cells = if self.out.line().is_none() { self.cells(table) } else { Vec::new() };
+        let mut cells = match document.tag(table) {
+            _ if self.out.line().is_some() => Vec::new(),
+            Tag::Table => self.cells(table),
+            _ => self.cells_by_role(table).unwrap_or_default(),
+        };
         let is_gutter = |cell: &Cell| {
             Traits::of(document, cell.node).has(traits::GUTTER)
                 && self.is_gutter_beside_code(cell.node)
@@ -39,6 +43,8 @@ impl Writer<'_> {
         if is_listing && cells.get(1).is_some_and(|c| near(document, c.node, Tag::Pre).is_none()) {
             return self.code_block(table);
         }
+        // A row with the file's name may come first.
+        let is_listing = is_listing || cells.get(1).is_some_and(|c| c.column == 0 && is_gutter(c));
         if is_listing || traits.has(traits::LAYOUT) || !self.is_data(&cells) {
             self.block(table);
             return Step::Into;
@@ -73,6 +79,33 @@ impl Writer<'_> {
         cells
     }
 
+    /// Nothing unless all the text of the element is in cells.
+    fn cells_by_role(&self, table: NodeId) -> Option<Vec<Cell>> {
+        let document = self.document;
+        let (mut cells, mut starts_row) = (Vec::<Cell>::new(), true);
+        let mut walk = document.walk(table);
+        walk.next();
+        while let Some(node) = walk.next_node() {
+            match document.attr(node, "role").as_deref() {
+                _ if traits::is_invisible(document, node) => walk.skip_subtree(),
+                Some("cell" | "gridcell" | "columnheader" | "rowheader") => {
+                    let (row, column) = match (cells.last(), std::mem::take(&mut starts_row)) {
+                        (Some(last), false) => (last.row, last.column + 1),
+                        (last, _) => (last.map_or(0, |last| last.row + 1), 0),
+                    };
+                    cells.push(Cell { node, row, column });
+                    walk.skip_subtree();
+                }
+                _ if self.dropped.contains(node) => walk.skip_subtree(),
+                Some("row") => starts_row = true,
+                Some("table" | "grid") => return None,
+                _ if !is_blank(document.text(node)) => return None,
+                _ => {}
+            }
+        }
+        Some(cells)
+    }
+
     fn is_data(&self, cells: &[Cell]) -> bool {
         let Some(last) = cells.last() else { return false };
         let mut survey = Survey::default();
@@ -98,7 +131,9 @@ impl Writer<'_> {
                     survey.has_content = survey.has_content || !is_blank(document.text(node))
                 }
                 Tag::Img => survey.has_content = true,
-                Tag::Table => {
+                tag @ (Tag::Table | Tag::Div)
+                    if tag == Tag::Table || Traits::of(document, node).has(traits::TABLE) =>
+                {
                     (survey.has_page, survey.has_table) = (true, true);
                     walk.skip_subtree();
                 }
@@ -144,9 +179,36 @@ impl Writer<'_> {
             let start = self.out.start_cell(column == 0);
             if let Some(cell) = cells.next_if(|cell| cell.column == column) {
                 self.subtree(cell.node);
+                if self.out.place().0 == start {
+                    self.icon(cell.node);
+                }
             }
             self.out.end_cell(start);
         }
+    }
+
+    /// Says what a cell with no text means, as comparison tables answer with icons.
+    fn icon(&mut self, cell: NodeId) {
+        let document = self.document;
+        let kept = document.descendants(cell).take(12).take_while(|&n| !self.dropped.contains(n));
+        let is_for_readers = |class: &str| class == "sr-only" || class.starts_with("visually");
+        let named = kept.clone().find_map(|node| match document.tag(node) {
+            Tag::Button | Tag::Input => None,
+            _ if document.classes(node).any(is_for_readers) => short_text(document, node, 40),
+            _ => document.attr(node, "aria-label").filter(|_| node != cell),
+        });
+        let sign = |class: &str| match class.split_once('-')? {
+            ("fa" | "bi" | "icon" | "lucide" | "glyphicon" | "mdi", name) => {
+                match name.split('-').next()? {
+                    "check" | "checkmark" | "tick" | "ok" => Some("✓"),
+                    "times" | "xmark" | "x" | "cross" | "close" => Some("✗"),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        let drawn = || kept.clone().flat_map(|node| document.classes(node)).find_map(sign);
+        self.out.text(named.as_deref().or_else(|| drawn()).unwrap_or_default());
     }
 }
 
@@ -203,6 +265,7 @@ fn spanned_columns(document: &Document, cells: &[Cell]) -> Option<Vec<usize>> {
 
 fn is_header(document: &Document, cell: NodeId) -> bool {
     document.tag(cell) == Tag::Th
+        || document.attr(cell, "role").is_some_and(|role| role.ends_with("header"))
         || document.ancestors(cell).nth(1).is_some_and(|group| document.tag(group) == Tag::Thead)
 }
 

@@ -8,7 +8,7 @@ use super::Writer;
 use crate::bytes::push_collapsed;
 use crate::output::Mark;
 use crate::traits::{self, Traits};
-use crate::tree::short_text;
+use crate::tree::{elements, next_element, short_text};
 
 /// How many nodes are looked at for one row's labels, and again for its panels.
 const REACH: usize = 400;
@@ -19,12 +19,25 @@ pub struct Tabs {
     labels: BTreeMap<NodeId, NodeId>,
 }
 
+impl Tabs {
+    pub fn awaits_panels(&self) -> bool {
+        !self.labels.is_empty()
+    }
+}
+
 impl Writer<'_> {
     /// Says whether panels were found for the labels in `list`, which is then not written.
     pub(super) fn pair_tabs(&mut self, list: NodeId) -> bool {
         let document = self.document;
         let Some(labels) = labels(document, list) else { return false };
-        let panels = panels(document, list, labels.len());
+        let mut panels = panels(document, list, labels.len());
+        if panels.is_empty() && labels.iter().all(|&label| document.tag(label) == Tag::Label) {
+            // Radio buttons switch between the children of the next element.
+            let holder = next_element(document, list).into_iter();
+            panels.extend(
+                holder.flat_map(|holder| elements(document, holder)).take(labels.len() + 1),
+            );
+        }
         let mut paired = false;
         for (index, &panel) in panels.iter().enumerate() {
             let by_order = || labels.get(index).filter(|_| labels.len() == panels.len());

@@ -1,0 +1,55 @@
+//! Callouts, and the lines that name what follows them.
+
+use sitesheaf_html::{NodeId, Tag};
+
+use super::{Exit, Writer};
+use crate::output::{Container, Mark};
+use crate::traits::{self, Traits};
+use crate::tree::elements;
+
+impl Writer<'_> {
+    /// A line that names what follows it. It is made bold unless it has formatting of its own.
+    pub(super) fn title(&mut self, node: NodeId) {
+        let document = self.document;
+        self.block(node);
+        let formats = |below| {
+            let tag = document.tag(below);
+            tag.heading_level().is_some() || matches!(tag, Tag::Em | Tag::Code | Tag::Pre)
+        };
+        if self.out.line().is_none() && !document.descendants(node).take(32).any(formats) {
+            self.mark(node, Mark::Strong);
+        }
+    }
+
+    /// A quote. One with no title gets its kind as GitHub spells it, since its colour is lost.
+    pub(super) fn callout(&mut self, node: NodeId) {
+        let document = self.document;
+        self.out.open(Container::Quote);
+        self.exits.push((node, Exit::Container));
+        let kind = |class: &str| match class.rsplit('-').next()? {
+            "note" | "info" => Some("[!NOTE]"),
+            "tip" | "hint" => Some("[!TIP]"),
+            "important" => Some("[!IMPORTANT]"),
+            "warning" => Some("[!WARNING]"),
+            "caution" | "danger" => Some("[!CAUTION]"),
+            _ => None,
+        };
+        let is_title = |below| {
+            matches!(document.tag(below), Tag::Strong | Tag::Summary)
+                || Traits::of(document, below).has(traits::CALLOUT_TITLE)
+        };
+        let has_words =
+            |below| !self.dropped.contains(below) && !document.text(below).trim().is_empty();
+        let first = || document.descendants(node).take(16);
+        if let Some(kind) = document.classes(node).find_map(kind)
+            && self.out.is_markdown()
+            && !first().any(is_title)
+            && first().any(has_words)
+            && elements(document, node)
+                .all(|child| document.tag(child) == Tag::Button || self.shown(child).is_some())
+        {
+            self.out.atom(kind);
+            self.out.boundary();
+        }
+    }
+}
