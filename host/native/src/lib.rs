@@ -12,6 +12,7 @@ mod listing;
 mod run;
 mod sandbox;
 mod scraper;
+mod seen;
 mod source;
 
 pub use access::{Access, Needs};

@@ -1,4 +1,4 @@
-//! The distinct URLs that sources list, in a temporary database so that memory stays flat.
+//! The distinct URLs that sources list, in flat memory.
 
 use std::ops::ControlFlow;
 
@@ -7,28 +7,26 @@ use sitesheaf_engine::sources::Collector;
 use sitesheaf_engine::{Fatal, Selection};
 
 use crate::folder::Sql;
+use crate::seen::{Seen, scratch_database};
 
 /// Takes each distinct URL as it is first listed.
 pub type OnUrl<'a> = &'a mut (dyn FnMut(&str) -> ControlFlow<()> + Send);
 
 pub struct Listing<'a> {
-    db: Connection,
     selection: &'a Selection,
+    seen: Seen,
+    db: Connection,
+    /// When set, URLs go here and are not kept.
     on_url: Option<OnUrl<'a>>,
-    /// URLs seen before filtering, repeats included.
-    pub seen: u64,
+    /// URLs before filtering, repeats included.
+    pub offered: u64,
     pub distinct: u64,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(selection: &'a Selection, on_url: Option<OnUrl<'a>>) -> Result<Self, Fatal> {
-        let db = Connection::open("").sql()?;
-        db.execute_batch(
-            "PRAGMA journal_mode = OFF; PRAGMA cache_size = -65536; BEGIN;
-             CREATE TABLE listed (url TEXT PRIMARY KEY, rank INTEGER NOT NULL) WITHOUT ROWID;",
-        )
-        .sql()?;
-        Ok(Self { db, selection, on_url, seen: 0, distinct: 0 })
+        let db = scratch_database("CREATE TABLE listed (url TEXT, rank INTEGER)").sql()?;
+        Ok(Self { selection, seen: Seen::default(), db, on_url, offered: 0, distinct: 0 })
     }
 
     /// Gives the selected URLs, in the job's order.
@@ -48,16 +46,18 @@ impl<'a> Listing<'a> {
 
 impl Collector for Listing<'_> {
     fn collect(&mut self, urls: Vec<String>) -> Result<ControlFlow<()>, Fatal> {
-        self.seen += urls.len() as u64;
-        let mut insert =
-            self.db.prepare_cached("INSERT OR IGNORE INTO listed VALUES (?, ?)").sql()?;
+        self.offered += urls.len() as u64;
+        let mut insert = self.db.prepare_cached("INSERT INTO listed VALUES (?, ?)").sql()?;
         for url in urls.iter().filter(|url| self.selection.includes(url)) {
-            let rank = self.selection.rank(url, self.distinct) as i64;
-            if insert.execute((url, rank)).sql()? == 0 {
+            if !self.seen.insert(url).sql()? {
                 continue;
             }
+            let rank = self.selection.rank(url, self.distinct) as i64;
             self.distinct += 1;
-            let declined = self.on_url.as_mut().is_some_and(|on_url| on_url(url).is_break());
+            let declined = match &mut self.on_url {
+                Some(on_url) => on_url(url).is_break(),
+                None => insert.execute((url, rank)).sql().map(|_| false)?,
+            };
             if declined || !self.selection.shuffle && Some(self.distinct) == self.selection.limit {
                 return Ok(ControlFlow::Break(()));
             }

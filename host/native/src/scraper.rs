@@ -56,7 +56,7 @@ impl Scraper {
     ) -> Result<Report, Fatal> {
         let inputs = sources.iter().map(Source::open).collect::<Result<_, _>>()?;
         let report = sources::list(&self.client, &self.sandbox, inputs, listing).await?;
-        match listing.seen {
+        match listing.offered {
             _ if listing.distinct > 0 => Ok(report),
             0 => Err(Fatal::Other("the sources list no URLs".into())),
             seen => Err(Fatal::Other(format!("none of the {seen} listed URLs matches --include"))),
