@@ -180,7 +180,7 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_name<T>(&self, markup: &Markup, read: impl Fn(&str) -> T) -> T {
         let name = &self.source[markup.name.range()];
         if markup.has_odd_names { read(&normal_name(name)) } else { read(name) }

@@ -18,7 +18,21 @@ macro_rules! tags {
 
         impl Tag {
             /// The tag for a lower-case element name.
+            #[inline]
             pub fn from_name(name: &str) -> Self {
+                // Most of a page's tags, ahead of the long search.
+                match name {
+                    "div" => Self::Div,
+                    "span" => Self::Span,
+                    "a" => Self::A,
+                    "li" => Self::Li,
+                    "p" => Self::P,
+                    _ => Self::search(name),
+                }
+            }
+
+            #[inline(never)]
+            fn search(name: &str) -> Self {
                 match name {
                     $($name => Self::$variant,)*
                     _ => Self::Other,

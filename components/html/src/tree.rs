@@ -213,7 +213,7 @@ impl Document {
     }
 
     /// A text node's decoded text; empty for other nodes.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, node: NodeId) -> &str {
         if self.tag(node) == Tag::Text { self.str(self.nodes[node].text) } else { "" }
     }
@@ -246,7 +246,10 @@ impl Document {
     #[inline]
     pub fn raw_attrs(&self, node: NodeId) -> impl Iterator<Item = (&str, &str)> {
         let attrs = self.attrs[self.nodes[node].attrs.range()].iter();
-        attrs.map(|attr| (self.str(attr.name), self.str(attr.value)))
+        attrs.map(
+            #[inline(always)]
+            |attr| (self.str(attr.name), self.str(attr.value)),
+        )
     }
 
     /// The words of the `class` attribute, as the page spells them.

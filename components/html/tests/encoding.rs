@@ -49,3 +49,9 @@ fn html5lib_suite() {
     assert!(count > 80, "only {count} records");
     assert_eq!(failed, [""; 0]);
 }
+
+#[test]
+fn an_xml_declaration_counts_where_nothing_else_does() {
+    let page = b"<?xml version='1.0' encoding='Shift_JIS'?><p>\x93\xfa\x96\x7b";
+    assert!(sitesheaf_html::decode(page.to_vec(), None).ends_with("日本"));
+}

@@ -125,6 +125,7 @@ pub fn is_invisible(document: &Document, node: NodeId) -> bool {
     document.is_element(node) && is_invisible_with(document, node, Traits::of(document, node))
 }
 
+#[inline(always)]
 #[rustfmt::skip]
 pub fn is_invisible_with(document: &Document, node: NodeId, traits: Traits) -> bool {
     use Tag::*;

@@ -11,16 +11,6 @@ use sitesheaf_page::{Format, Options, Source, Stage, extract_in_stages};
 const RUNS: usize = 5;
 const STAGES: [Stage; 4] = [Stage::Parse, Stage::Choose, Stage::Write, Stage::Blocks];
 
-#[cfg(target_family = "wasm")]
-fn memory() -> String {
-    format!(", {} MiB of memory", core::arch::wasm32::memory_size(0) / 16)
-}
-
-#[cfg(not(target_family = "wasm"))]
-fn memory() -> String {
-    String::new()
-}
-
 fn main() -> io::Result<()> {
     let options = Options {
         format: Format::Markdown,
@@ -34,14 +24,15 @@ fn main() -> io::Result<()> {
     let (mut totals, mut pages, mut bytes) = ([Duration::ZERO; STAGES.len()], 0, 0);
     for file in env::args().skip(1) {
         let mut best = [Duration::MAX; STAGES.len()];
+        let body = fs::read(file)?;
+        bytes += body.len();
         for _ in 0..RUNS {
             let content_type = Some("text/html; charset=utf-8".into());
             let source = Source {
                 url: Some("https://site.test/page".into()),
                 content_type,
-                body: fs::read(&file)?,
+                body: body.clone(),
             };
-            bytes += source.body.len() as u64;
             let (mut spent, mut start) = ([Duration::ZERO; STAGES.len()], Instant::now());
             let mut ended = |stage| {
                 spent[stage as usize] += std::mem::replace(&mut start, Instant::now()).elapsed()
@@ -53,11 +44,7 @@ fn main() -> io::Result<()> {
         pages += 1;
     }
     let mean = |total: Duration| total.as_secs_f64() * 1e6 / f64::from(pages);
-    print!(
-        "{pages} pages of {} bytes{}; µs a page:",
-        bytes / RUNS as u64 / pages.max(1) as u64,
-        memory()
-    );
+    print!("{pages} pages of {} bytes; µs a page:", bytes / pages.max(1) as usize);
     for (stage, total) in STAGES.iter().zip(totals) {
         print!(" {stage:?} {:.1},", mean(total));
     }

@@ -46,7 +46,6 @@ const CHALLENGE_SIGNS: &[&str] = &[
 /// Found in the scripts of challenge pages, and not in those that ordinary pages load.
 const CHALLENGE_CODE: [&str; 4] =
     ["_cf_chl_opt", "geo.captcha-delivery.com", "px-captcha", "gokuProps"];
-const SHELL_OPENINGS: [&str; 3] = ["loading", "please wait", "skip to "];
 /// The elements that front-end frameworks render into.
 const MOUNT_IDS: [&str; 7] = ["root", "app", "__next", "__nuxt", "___gatsby", "svelte", "q-app"];
 
@@ -201,7 +200,10 @@ fn only_placeholders(document: &Document) -> Option<bool> {
 
 fn is_placeholder(line: &str) -> bool {
     let asks = ["enable", "require", "disabled", "need", "turn on", "activ", "aktiv"];
-    SHELL_OPENINGS.iter().any(|opening| line.starts_with(opening) && line.len() <= 40)
+    let trails_off = line.ends_with('…') || line.ends_with("...");
+    let waits = line.starts_with("please wait") || (line.starts_with("loading") && trails_off);
+    line == "loading"
+        || (line.len() <= 40 && (waits || line.starts_with("skip to ")))
         || (line.contains("javascript") && mentions(line, &asks))
 }
 

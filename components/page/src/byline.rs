@@ -40,8 +40,13 @@ impl<'a> Byline<'a> {
     pub fn author(&self) -> Option<String> {
         let document = self.document;
         let marked = |&node: &NodeId| {
-            let first =
-                || document.descendants(node).take(24).find_map(|at| name(document.text(at)));
+            let first = || {
+                document
+                    .descendants(node)
+                    .take(24)
+                    .take_while(|&at| document.tag(at) != Tag::Script)
+                    .find_map(|at| name(document.text(at)))
+            };
             names_author(document, node).then(first)?
         };
         let introduced = |&node: &NodeId| {
@@ -113,5 +118,8 @@ fn name(text: &str) -> Option<String> {
             .iter()
             .any(|label| name.to_ascii_lowercase().starts_with(label));
     let is_name = words == 1 || (words <= 8 && !name.contains(|c: char| c.is_ascii_digit()));
+    let last = name.rsplit(' ').next().unwrap_or_default();
+    let is_label =
+        is_label || (words > 1 && last.starts_with(char::is_lowercase)) || last == "Author";
     (is_name && !is_label && name.chars().filter(|c| c.is_alphabetic()).count() > 2).then_some(name)
 }

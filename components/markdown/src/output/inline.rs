@@ -7,22 +7,12 @@ use std::fmt::Write;
 
 use super::emphasis::{Delimiter, Settler};
 use super::escape::{self, Context, Hazard};
+use super::runs::{self, STOPS};
 use super::{Leaf, Line, Output};
-use crate::bytes::{is_unprintable, longest_run, set};
+use crate::bytes::{is_unprintable, longest_run};
 
 /// Marks nested deeper than this are not written.
 const MOST_MARKS: usize = 8;
-
-/// Where copying stops: controls, hazards, and the first bytes of odd spaces and invisible marks.
-static STOPS: [bool; 256] = {
-    let mut table = set(&[b"\\*_`~[]<&\x7f\xc2\xe2\xef"]);
-    let mut byte = 0;
-    while byte <= b' ' as usize {
-        table[byte] = true;
-        byte += 1;
-    }
-    table
-};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mark {
@@ -97,7 +87,6 @@ pub struct Inline {
 impl Output {
     pub fn text(&mut self, text: &str) {
         let bytes = text.as_bytes();
-        let stops = |at: usize| bytes.get(at).is_none_or(|&byte| STOPS[usize::from(byte)]);
         let mut at = 0;
         while at < bytes.len() {
             if bytes[at].is_ascii_whitespace() {
@@ -111,9 +100,7 @@ impl Output {
             if c.is_whitespace() {
                 self.space();
             } else if !is_unprintable(c) {
-                while !stops(at) || (bytes.get(at) == Some(&b' ') && !stops(at + 1)) {
-                    at += 1;
-                }
+                at = runs::end(bytes, at);
                 self.words(c, &text[from..at]);
             }
         }

@@ -7,6 +7,7 @@ mod blocks;
 mod emphasis;
 mod escape;
 mod inline;
+mod runs;
 
 use std::fmt::Write;
 

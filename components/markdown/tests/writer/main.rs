@@ -3,6 +3,7 @@
 mod code;
 #[path = "../../../../tests/support/data.rs"]
 mod data;
+mod generators;
 mod growth;
 mod join;
 mod properties;

@@ -1,9 +1,10 @@
 //! Describes the Markdown's top-level blocks, so that a host can find what a site repeats.
 //!
-//! `place` reads the elements around a block, and `wording` reads what the block says. Hosts store
-//! the hashes, so a test pins them.
+//! `place` reads the elements around a block, and `wording` and `price` read what it says. Hosts
+//! store the hashes, so a test pins them.
 
 mod place;
+mod price;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -53,7 +54,8 @@ pub fn describe(
     let mut blocks = Vec::with_capacity(spans.len());
     let mut positions = Vec::with_capacity(spans.len());
     for span in spans {
-        let words = without_link_targets(markdown[start..span.end].trim_ascii_end(), &mut buffer);
+        let (words, pictures) =
+            without_link_targets(markdown[start..span.end].trim_ascii_end(), &mut buffer);
         let place = places.of(span.source);
         let count = counts.entry(place.hash).or_default();
         let level = if let Shape::Heading(level) = span.shape { level } else { 0 };
@@ -78,7 +80,7 @@ pub fn describe(
 
         positions.push((place.hash, *count));
         *count += 1;
-        let hash = xxh3_64_with_seed(words.as_bytes(), place.hash);
+        let hash = xxh3_64_with_seed(words.as_bytes(), place.hash ^ pictures);
         blocks.push(Block { end: span.end as u32, role, level, from_start: hash, from_end: hash });
         start = span.end;
     }
@@ -97,25 +99,28 @@ fn is_label(words: &str) -> bool {
     bare.ends_with([':', '：']) || (is_bold && !bare.ends_with(['.', '?', '!', '。', '？', '！']))
 }
 
-/// An image's address stays, since the picture is part of what the block says.
-fn without_link_targets<'a>(markdown: &'a str, buffer: &'a mut String) -> &'a str {
+/// Also gives a hash of the images' addresses, since a picture is part of what a block says.
+fn without_link_targets<'a>(markdown: &'a str, buffer: &'a mut String) -> (&'a str, u64) {
     let bytes = markdown.as_bytes();
-    let (mut copied, mut in_image) = (0, false);
+    let (mut copied, mut in_image, mut pictures) = (0, false, 0);
     buffer.clear();
     for at in memchr::memchr2_iter(b'[', b']', bytes) {
         if at < copied || bytes[..at].ends_with(b"\\") {
         } else if bytes[at] == b'[' {
             in_image |= bytes[..at].ends_with(b"!");
-        } else if bytes.get(at + 1) == Some(&b'(') && !std::mem::take(&mut in_image) {
+        } else if bytes.get(at + 1) == Some(&b'(') {
             buffer.push_str(&markdown[copied..=at]);
             copied = at + 1 + target_length(&bytes[at + 1..]);
+            if std::mem::take(&mut in_image) {
+                pictures = xxh3_64_with_seed(&bytes[at..copied], pictures);
+            }
         }
     }
     if copied == 0 {
-        return markdown;
+        return (markdown, 0);
     }
     buffer.push_str(&markdown[copied..]);
-    buffer
+    (buffer, pictures)
 }
 
 /// From an opening parenthesis to its partner, or to the end of the line.

@@ -3,6 +3,10 @@
 //! Every page of a job comes through here, so the text is read once, against a table of the first
 //! four bytes of each phrase.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 /// Where a phrase counts. Phrases match in any ASCII case, and are at least four bytes long.
 #[derive(Clone, Copy, PartialEq)]
 enum Counts {
@@ -46,16 +50,6 @@ const PHRASES: [(Counts, &[&str]); 3] = [
 /// The most words in a line for [`Counts::Alone`], and in a title.
 const FEW_WORDS: usize = 4;
 
-#[rustfmt::skip]
-const CURRENCIES: &[&str] = &[
-    "AED", "ARS", "AUD", "BDT", "BGN", "BRL", "CAD", "CHF", "CLP", "CNY", "COP", "CZK", "DKK", "EGP",
-    "EUR", "GBP", "HKD", "HUF", "IDR", "ILS", "INR", "ISK", "JPY", "KES", "KRW", "KWD", "MAD", "MXN",
-    "MYR", "NGN", "NOK", "NZD", "PEN", "PKR", "PLN", "QAR", "RMB", "RON", "RSD", "RUB", "SAR", "SEK",
-    "SGD", "THB", "TRY", "TWD", "UAH", "USD", "VND", "ZAR", "TL", "RM", "Rp", "Rs", "Fr", "Ft", "kr",
-    "Kr", "zł", "Kč", "lei", "лв", "руб", "рублей", "грн", "đ", "euro", "euros", "Euro", "dollar",
-    "dollars", "cents", "pounds", "yen", "yuan", "rupees", "pesos", "reais", "francs", "ريال", "درهم",
-];
-
 /// The table's place for four bytes, whatever their ASCII case.
 const fn slot(bytes: [u8; 4]) -> usize {
     ((u32::from_le_bytes(bytes) | 0x2020_2020).wrapping_mul(0x9e37_79b1) >> 18) as usize
@@ -75,17 +69,35 @@ static STARTS: [u8; 1 << 14] = {
     table
 };
 
+/// Of a longer line, which is prose, only the start and the commonest phrases are read.
+const LONGEST_LINE: usize = 120;
+const START_OF_LINE: usize = 24;
+static IN_PROSE: LazyLock<[Finder; 2]> = LazyLock::new(|| ["stock", "WARNING"].map(Finder::new));
+
 /// `words` is Markdown without link targets.
 pub fn is_vital(words: &str) -> bool {
     let bytes = words.as_bytes();
-    // These folds have no early exit, so that they compile to vector instructions.
-    let has_digit = bytes.iter().fold(false, |any, byte| any | byte.is_ascii_digit());
-    (has_digit && has_price(words))
-        || (!words.is_ascii() && words.contains(['⚠', '☠', '☢', '☣', '⛔', '🚨']))
-        || bytes.array_windows().enumerate().any(|(at, &four)| {
-            let groups = STARTS[slot(four)];
-            groups != 0 && has_phrase_at(words, at, groups)
-        })
+    let is_phrase = |at: usize, four: [u8; 4]| match STARTS[slot(four)] {
+        0 => false,
+        groups => has_phrase_at(words, at, groups),
+    };
+    let mut start = 0;
+    let in_line = |end: usize| {
+        let from = std::mem::replace(&mut start, end + 1);
+        let is_prose = end - from > LONGEST_LINE;
+        let read = &bytes[from..if is_prose { from + START_OF_LINE } else { end }];
+        let is_found = |finder: &Finder| {
+            finder
+                .find(&bytes[from..end])
+                .is_some_and(|at| has_phrase_at(words, from + at, u8::MAX))
+        };
+        read.array_windows().enumerate().any(|(at, &four)| is_phrase(from + at, four))
+            || (is_prose && IN_PROSE.iter().any(is_found))
+    };
+    let is_sign = |at| words[at..].starts_with(['⚠', '☠', '☢', '☣', '⛔', '🚨']);
+    super::price::is_in(words)
+        || memchr::memchr2_iter(0xe2, 0xf0, bytes).any(is_sign)
+        || memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]).any(in_line)
 }
 
 /// Whether a vital block only names what follows it. `leads` says that it is a heading or a label.
@@ -101,9 +113,11 @@ fn has_phrase_at(words: &str, at: usize, groups: u8) -> bool {
     if before.ends_with(|c: char| c.is_ascii_alphabetic()) && rest.as_bytes()[0].is_ascii() {
         return false;
     }
+    let first = rest.as_bytes()[0] | 0x20;
     let mut named = PHRASES.iter().enumerate().filter(|(group, _)| groups & (1 << group) != 0);
     named.any(|(_, (counts, phrases))| {
         phrases.iter().any(|phrase| match rest.split_at_checked(phrase.len()) {
+            _ if phrase.as_bytes()[0] | 0x20 != first => false,
             Some((found, after)) if found.eq_ignore_ascii_case(phrase) => {
                 counts.holds(before, found, after)
             }
@@ -141,31 +155,4 @@ impl Counts {
             }
         }
     }
-}
-
-fn is_currency_sign(c: char) -> bool {
-    matches!(c, '$' | '¢'..='¥' | '\u{20a0}'..='\u{20cf}' | '฿' | '֏' | '৳' | '﷼' | '＄' | '￠'..='￦')
-        || matches!(c, '円' | '元' | '圓' | '원' | '万')
-}
-
-/// A currency's sign or name on either side of a number.
-fn has_price(words: &str) -> bool {
-    const TAGS: [&str; 4] = ["</sup>", "</strong>", "<strong>", "<sup>"];
-    let is_filler = |c| matches!(c, ' ' | '\u{a0}' | '\u{202f}' | '*' | '.' | ',' | '-' | '–');
-    let is_other = |c: char| !c.is_alphabetic();
-    let is_name = |word: Option<&str>| word.is_some_and(|word| CURRENCIES.contains(&word));
-    let mut pieces = words.split(|c: char| c.is_ascii_digit()).filter(|piece| !piece.is_empty());
-    pieces.any(|piece| {
-        let range = piece.as_bytes().as_ptr_range();
-        let whole = words.as_bytes().as_ptr_range();
-        let (after, before) =
-            (piece.trim_start_matches(is_filler), piece.trim_end_matches(is_filler));
-        // Shops raise or embolden the sign.
-        let after = TAGS.iter().fold(after, |text, tag| text.trim_start_matches(tag));
-        let before = TAGS.iter().fold(before, |text, tag| text.trim_end_matches(tag));
-        (range.start != whole.start
-            && (after.starts_with(is_currency_sign) || is_name(after.split(is_other).next())))
-            || (range.end != whole.end
-                && (before.ends_with(is_currency_sign) || is_name(before.rsplit(is_other).next())))
-    })
 }

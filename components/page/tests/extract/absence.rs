@@ -55,6 +55,11 @@ fn challenges() {
         "<title>Just a moment...</title><script>go()</script>",
         "<title>Access Denied</title><p>You may not open this. Reference #18.2f",
         "<h1>a.test</h1><p>Verifying you are human. This may take a few seconds.",
+        "<title>Host Security Checkpoint</title><p>We’re verifying your browser",
+        "<title>Web Firewall - Access Denied</title><p>Block reason: your address is listed.",
+        "<title>Robot check</title><p>Tick the box.<div class=g-recaptcha></div>",
+        "<body><iframe>Request unsuccessful. Incapsula incident ID: 1</iframe>",
+        "<meta http-equiv=refresh content='0;/.well-known/captcha/?r=1'>",
         "<p>a.test</p><script>window._cf_chl_opt = {}</script>",
     ] {
         assert_eq!(content(html), Err(Absence::Challenge), "{html}");
@@ -71,6 +76,9 @@ fn script_shells() {
         "<div id=root></div>",
         "<noscript>You need to enable JavaScript to run this app.</noscript>",
         "<div>Loading...</div>",
+        "<div id=root><p>Please wait…</p></div>",
+        "<a href=#m>Skip to content</a><app-root></app-root>",
+        "<h1>Shop</h1><p>Bitte <a href=/js>aktivieren</a> Sie JavaScript.</p>",
         "<nav><a href=/>Home</a></nav><div id=app></div>",
     ] {
         let html = format!("<body>{body}<script src=app.js></script>");
@@ -83,6 +91,22 @@ fn script_shells() {
 }
 
 #[test]
+fn short_pages_that_use_the_same_words_are_ordinary() {
+    for html in [
+        "<h1>Contact</h1><p>Verify you are human, then write to us.<textarea></textarea>",
+        "<title>Are you a robot?</title><p>A captcha asks a human to tick “I am not a robot”.",
+        "<p>If you see “Checking your browser” or “Verify you are human”, wait a little.",
+        "<title>Access denied | Help</title><p>If your browser shows this, ask for a role.",
+        "<h1>Hours</h1><p>Nine to five.</p><div id=map>Loading...</div>",
+        "<p>Old pond, a frog jumps in.</p><div>Please enable JavaScript to see comments.</div>",
+        "<h1>Ann Lee</h1><ul><li>Painter<li>Leeds</ul><div id=app></div>",
+        "<h1>Loading bay</h1><p>Loading is from six.",
+    ] {
+        assert!(content(&format!("{html}<script src=a.js></script>")).is_ok(), "{html}");
+    }
+}
+
+#[test]
 fn a_shell_gives_up_the_content_it_carries() {
     let topic = serde_json::json!({ "posts": [{ "cooked": format!("<p>{PROSE}</p>") }] });
     let preloaded = serde_json::json!({ "topic": topic.to_string() }).to_string();
@@ -90,6 +114,8 @@ fn a_shell_gives_up_the_content_it_carries() {
     for carrier in [
         format!("<noscript><h1>Barley</h1><p>{PROSE}</p></noscript>"),
         format!("<div hidden data-preloaded='{preloaded}'></div>"),
+        format!("<script>window.state = {topic};start()</script>"),
+        format!("<script>data=JSON.parse({:?})</script>", topic.to_string()),
         format!("<script type=application/json>{topic}</script>"),
         format!("<script type=application/ld+json>{article}</script>"),
     ] {

@@ -80,7 +80,9 @@ fn prices_stock_warnings_and_data_are_kept() {
         "<div class='admonition warning'><p>Hot</div>", "<div class=alert-danger><div class=b>Hot",
         "<pre>ls</pre>", "<ul><li>Run<pre>ls</pre></ul>", "<p>\\[x^2\\]", "<table><tr><th>a<tr><td>b",
     ];
-    for html in kept {
+    let late = ["it costs 4 €", "it is out of stock", "WARNING it is hot", "⚠ hot"];
+    let late = late.map(|words| format!("{PROSE} {PROSE} {words}"));
+    for html in kept.into_iter().chain(late.iter().map(String::as_str)) {
         assert_eq!(roles(html), [Role::Kept], "{html}");
     }
     #[rustfmt::skip]

@@ -55,3 +55,24 @@ fn only_unambiguous_dates_are_rewritten() {
         assert_eq!(metadata.published.unwrap(), expected);
     }
 }
+
+#[test]
+fn the_author_and_date_come_from_a_byline_where_nothing_declares_them() {
+    let declared = "<script type=application/ld+json>{\"author\": \"Ann &amp; Bo\"}</script>";
+    let tagged = "<meta name=citation_author content=Ann><meta name=citation_author content=Bo>";
+    for (html, author, date) in [
+        ("<p>By Ann Lee | March 4, 2024", Some("Ann Lee"), Some("2024-03-04")),
+        ("<a rel=author href=/a>ann</a><p>Posted on 4 Mar 2024", Some("ann"), Some("2024-03-04")),
+        ("<div class=post-author><span>By</span> <b>Ann Lee</b></div>", Some("Ann Lee"), None),
+        ("<p>By the river<p>Updated March 4, 2024", None, None),
+        (&format!("{declared}<p>By Cy Fox"), Some("Ann & Bo"), None),
+        (tagged, Some("Ann, Bo"), None),
+    ] {
+        let metadata = page(&format!("<h1>Oats</h1>{html}")).metadata.unwrap();
+        assert_eq!(
+            (metadata.author.as_deref(), metadata.published.as_deref()),
+            (author, date),
+            "{html}"
+        );
+    }
+}

@@ -1,0 +1,115 @@
+//! Markup as site generators and editors emit it.
+
+use crate::check;
+
+#[test]
+fn listings_lose_their_frames() {
+    check(&[
+        (
+            "<div class='language-c highlight'><table><tr><th colspan=2>a.c<tr><td class=linenos><pre>1\n2</pre>\
+             <td class=code><pre><code>a;\nb;</code></pre></table></div>",
+            "a.c\n\n```c\na;\nb;\n```",
+        ),
+        (
+            "<div class='syntaxhighlighter js'><div class=toolbar>?</div><table><tr><td class=code>\
+             <div class=line><code>var</code> <code>a</code></div><div class=line>b</div></table></div>",
+            "```js\nvar a\nb\n```",
+        ),
+        ("<div class=code-toolbar><pre>a</pre><div class=toolbar>CSS</div></div>", "```\na\n```"),
+        ("<pre>a</pre><div class=line-numbers-wrapper>1<br></div>", "```\na\n```"),
+        ("<pre>let <span class=twoslash-popup-container>a: 1</span>a</pre>", "```\nlet a\n```"),
+        ("<div class=mermaid>a\n b</div>", "```mermaid\na\n b\n```"),
+        ("<div class='mw-highlight mw-highlight-lang-lua'><pre>a</pre></div>", "```lua\na\n```"),
+        ("<div class='highlight highlight-text-html-basic'><pre>a</pre></div>", "```html\na\n```"),
+        ("<pre class='sourceCode nix'>a</pre>", "```nix\na\n```"),
+    ]);
+}
+
+#[test]
+fn panels_and_boxes() {
+    check(&[
+        (
+            "<div class=tabs><label>npm</label><label>pnpm</label></div><div><p>a<p>b</div>",
+            "**npm**\n\na\n\n**pnpm**\n\nb",
+        ),
+        ("<label class=sd-tab-label>pip</label><div>a</div>", "**pip**\n\na"),
+        (
+            "<details><summary>More</summary><div style=display:none>a</div></details>",
+            "**More**\n\na",
+        ),
+        (
+            "<div class='alert alert-warning'>Hot<button class=close>×</button></div>",
+            "> [!WARNING]\n>\n> Hot",
+        ),
+        ("<div class='admonitionblock tip'><table><tr><td><td>a</table></div>", "> [!TIP]\n>\n> a"),
+    ]);
+}
+
+#[test]
+fn players_become_links_and_other_frames_go() {
+    check(&[
+        ("<iframe title=Mowing src=/embed/1></iframe>", "[Mowing](https://a.test/embed/1)"),
+        ("<video controls><source src=/a.webm>No video</video>", "[Video](https://a.test/a.webm)"),
+        ("<audio src=/a.mp3></audio>", "[Audio](https://a.test/a.mp3)"),
+        ("a<video autoplay src=/b.mp4></video><iframe src=/advert></iframe>", "a"),
+        (
+            "a<iframe hidden src=/embed/1></iframe><iframe allowfullscreen src=javascript:a></iframe>",
+            "a",
+        ),
+        (
+            "<img src=/a.jpg data-pin-url=/post/><img src=b.png#gh-dark-mode-only>",
+            "![](https://a.test/a.jpg)",
+        ),
+    ]);
+}
+
+#[test]
+fn roles_and_styles_stand_for_tags() {
+    check(&[
+        ("<div role=heading aria-level=3>a</div>", "### a"),
+        (
+            "<div role=table><div role=row><p role=columnheader>a<p role=columnheader>b</div>\
+             <div role=row><p role=cell>1<p role=cell>2</div></div>",
+            "| a | b |\n| --- | --- |\n| 1 | 2 |",
+        ),
+        ("<div role=table>a<div role=row><p role=columnheader>b</div></div>", "a\n\nb"),
+        ("<b style=font-weight:normal>a <span style=font-weight:700>b</span></b>", "a **b**"),
+        ("<p style=white-space:pre-wrap>a\nb\n\nc</p>d\ne", "a  \nb\n\nc\n\nd e"),
+        ("<del>$20</del><ins>$15</ins>", "~~$20~~ $15"),
+    ]);
+}
+
+#[test]
+fn icons_in_cells_say_what_they_mean() {
+    check(&[(
+        "<table><tr><th>a<th>b<th>c<tr><td><svg aria-label=Yes></svg><td><i class='fa fa-times'></i>\
+         <td><span class=sr-only>Included</span></table>",
+        "| a | b | c |\n| --- | --- | --- |\n| Yes | ✗ | Included |",
+    )]);
+}
+
+#[test]
+fn tex_without_delimiters_and_notes_in_brackets() {
+    check(&[
+        ("<span class=math>x^2</span> <span class=math>Algebra</span>", "$x^2$ Algebra"),
+        (r"\begin{align} a \\ b \end{align}", "$$\n\\begin{align} a \\\\ b \\end{align}\n$$"),
+        ("a<sup>[<a href=#n>1</a>]</sup><div class=footnote id=n>b</div>", "a[^1]\n\n[^1]: b"),
+    ]);
+}
+
+#[test]
+fn long_text_is_read_alike_at_every_offset() {
+    for length in 1..40 {
+        let (word, tail) = ("a".repeat(length), "b".repeat(40));
+        for (sign, written) in [
+            ("  ", " "),
+            (" \n", " "),
+            (" \u{a0}", " "),
+            ("\u{200b}", ""),
+            (" &lt;", " \\<"),
+            (" é ", " é "),
+        ] {
+            check(&[(&format!("{word}{sign}{tail} "), &format!("{word}{written}{tail}"))]);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds a price in a block's words: a currency's sign or name on either side of a number.
+
+/// Shops raise or embolden the sign.
+const TAGS: [&str; 4] = ["</sup>", "</strong>", "<strong>", "<sup>"];
+const LONGEST_NAME: usize = 8;
+
+pub fn is_in(words: &str) -> bool {
+    let (bytes, mut at) = (words.as_bytes(), 0);
+    while let Some(start) = next_digit(bytes, at) {
+        let is_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b',');
+        at = start + bytes[start..].iter().take_while(is_number).count();
+        if starts_with_currency(&words[at..]) || ends_with_currency(&words[..start]) {
+            return true;
+        }
+    }
+    false
+}
+
+fn next_digit(bytes: &[u8], mut at: usize) -> Option<usize> {
+    // The fold has no early exit, so that it compiles to vector instructions.
+    while let Some(chunk) = bytes[at..].first_chunk::<32>()
+        && chunk.iter().fold(u8::MAX, |least, byte| least.min(byte.wrapping_sub(b'0'))) > 9
+    {
+        at += 32;
+    }
+    Some(at + bytes[at..].iter().position(u8::is_ascii_digit)?)
+}
+
+fn is_filler(c: char) -> bool {
+    matches!(c, ' ' | '*' | '.' | '-' | '–')
+}
+
+fn starts_with_currency(text: &str) -> bool {
+    let text = text.trim_start_matches(is_filler);
+    let text = TAGS.iter().find_map(|tag| text.strip_prefix(tag)).unwrap_or(text);
+    let letters = text.chars().take(LONGEST_NAME).take_while(|c| c.is_alphabetic());
+    text.starts_with(is_sign) || is_name(&text[..letters.map(char::len_utf8).sum()])
+}
+
+fn ends_with_currency(text: &str) -> bool {
+    let text = text.trim_end_matches(is_filler);
+    let text = TAGS.iter().find_map(|tag| text.strip_suffix(tag)).unwrap_or(text);
+    let letters = text.chars().rev().take(LONGEST_NAME).take_while(|c| c.is_alphabetic());
+    text.ends_with(is_sign)
+        || is_name(&text[text.len() - letters.map(char::len_utf8).sum::<usize>()..])
+}
+
+fn is_sign(c: char) -> bool {
+    matches!(c, '$' | '¢'..='¥' | '\u{20a0}'..='\u{20cf}' | '฿' | '֏' | '৳' | '﷼' | '＄')
+        || matches!(c, '￠'..='￦' | '円' | '元' | '圓' | '원')
+}
+
+#[rustfmt::skip]
+fn is_name(word: &str) -> bool {
+    matches!(
+        word,
+        "AED" | "ARS" | "AUD" | "BDT" | "BGN" | "BRL" | "CAD" | "CHF" | "CLP" | "CNY"
+            | "COP" | "CZK" | "DKK" | "EGP" | "EUR" | "GBP" | "HKD" | "HUF" | "IDR"
+            | "ILS" | "INR" | "ISK" | "JPY" | "KES" | "KRW" | "KWD" | "MAD" | "MXN"
+            | "MYR" | "NGN" | "NOK" | "NZD" | "PEN" | "PKR" | "PLN" | "QAR" | "RMB"
+            | "RON" | "RSD" | "RUB" | "SAR" | "SEK" | "SGD" | "THB" | "TRY" | "TWD"
+            | "UAH" | "USD" | "VND" | "ZAR" | "TL" | "RM" | "Rp" | "Rs" | "Fr" | "Ft"
+            | "kr" | "Kr" | "zł" | "Kč" | "lei" | "лв" | "руб" | "рублей" | "грн" | "đ"
+            | "euro" | "euros" | "Euro" | "dollar" | "dollars" | "cents" | "pounds"
+            | "yen" | "yuan" | "rupees" | "pesos" | "reais" | "francs" | "ريال" | "درهم"
+    )
+}
