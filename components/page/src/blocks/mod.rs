@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use sitesheaf_html::{Document, NodeId};
 use sitesheaf_markdown::{Block as Span, Shape};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh64::xxh64;
 
 use crate::{Block, Role};
 use place::Places;
@@ -80,14 +80,14 @@ pub fn describe(
 
         positions.push((place.hash, *count));
         *count += 1;
-        let hash = xxh3_64_with_seed(words.as_bytes(), place.hash ^ pictures);
+        let hash = xxh64(words.as_bytes(), place.hash ^ pictures);
         blocks.push(Block { end: span.end as u32, role, level, from_start: hash, from_end: hash });
         start = span.end;
     }
     for (block, (place, position)) in blocks.iter_mut().zip(positions) {
         let last = counts[&place] - 1;
-        block.from_start = xxh3_64_with_seed(&position.to_le_bytes(), block.from_start);
-        block.from_end = xxh3_64_with_seed(&(!(last - position)).to_le_bytes(), block.from_end);
+        block.from_start = xxh64(&position.to_le_bytes(), block.from_start);
+        block.from_end = xxh64(&(!(last - position)).to_le_bytes(), block.from_end);
     }
     blocks
 }
@@ -112,7 +112,7 @@ fn without_link_targets<'a>(markdown: &'a str, buffer: &'a mut String) -> (&'a s
             buffer.push_str(&markdown[copied..=at]);
             copied = at + 1 + target_length(&bytes[at + 1..]);
             if std::mem::take(&mut in_image) {
-                pictures = xxh3_64_with_seed(&bytes[at..copied], pictures);
+                pictures = xxh64(&bytes[at..copied], pictures);
             }
         }
     }

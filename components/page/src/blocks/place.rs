@@ -4,7 +4,7 @@
 //! sections do not change the place of what is in them.
 
 use sitesheaf_html::{Document, NodeId, Tag};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh64::xxh64;
 
 /// How many elements make a place, and how far up they are looked for.
 const MOST_ELEMENTS: usize = 2;
@@ -43,7 +43,7 @@ impl<'a> Places<'a> {
             place.is_vital |= own.is_vital;
             // Inline elements are part of the block, as is a list's first item.
             if is_outside || (tag.is_block() && tag != Tag::Li) {
-                place.hash = xxh3_64_with_seed(&own.hash.to_le_bytes(), place.hash);
+                place.hash = xxh64(&own.hash.to_le_bytes(), place.hash);
                 (elements, is_outside) = (elements + 1, true);
             }
         }
@@ -73,12 +73,12 @@ fn read(document: &Document, node: NodeId) -> Option<Place> {
         for class in document.classes(node).take(8).filter(|class| !is_about_page(class)) {
             is_vital |= class.split(['-', '_']).any(names_vital);
             if !class.bytes().any(|byte| byte.is_ascii_digit()) {
-                (hash, counts) = (xxh3_64_with_seed(class.as_bytes(), hash), true);
+                (hash, counts) = (xxh64(class.as_bytes(), hash), true);
             }
         }
     }
     (counts || is_vital)
-        .then(|| Place { hash: xxh3_64_with_seed(document.name(node).as_bytes(), hash), is_vital })
+        .then(|| Place { hash: xxh64(document.name(node).as_bytes(), hash), is_vital })
 }
 
 /// Classes that content systems make from a page's name, subject or state.

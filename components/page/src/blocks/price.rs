@@ -17,11 +17,13 @@ pub fn is_in(words: &str) -> bool {
 }
 
 fn next_digit(bytes: &[u8], mut at: usize) -> Option<usize> {
-    // The fold has no early exit, so that it compiles to vector instructions.
-    while let Some(chunk) = bytes[at..].first_chunk::<32>()
-        && chunk.iter().fold(u8::MAX, |least, byte| least.min(byte.wrapping_sub(b'0'))) > 9
+    const ONES: u64 = u64::MAX / 255;
+    // Passes over eight bytes at a time, while none is within ten of `0`.
+    while let Some(&eight) = bytes[at..].first_chunk()
+        && let word = u64::from_le_bytes(eight) ^ (ONES * u64::from(b'0'))
+        && word.wrapping_sub(ONES * 10) & !word & (ONES * 0x80) == 0
     {
-        at += 32;
+        at += 8;
     }
     Some(at + bytes[at..].iter().position(u8::is_ascii_digit)?)
 }
