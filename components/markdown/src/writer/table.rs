@@ -207,8 +207,8 @@ impl Writer<'_> {
             }
             _ => None,
         };
-        let drawn = || kept.clone().flat_map(|node| document.classes(node)).find_map(sign);
-        self.out.text(named.as_deref().or_else(|| drawn()).unwrap_or_default());
+        let drawn = kept.flat_map(|node| document.classes(node)).find_map(sign);
+        self.out.text(named.as_deref().or(drawn).unwrap_or_default());
     }
 }
 
