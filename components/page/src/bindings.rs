@@ -4,7 +4,8 @@ wit_bindgen::generate!({ path: "../../wit", world: "page", additional_derives: [
 
 #[cfg(target_family = "wasm")]
 mod component {
-    use super::exports::sitesheaf::parse::extract::{Guest, Options, Page, Source};
+    use super::exports::sitesheaf::parse::extract::{self, Options, Page, Source};
+    use super::exports::sitesheaf::parse::select::{self, Selection};
 
     /// Faster than the default, and it reuses what one page freed for the next.
     #[global_allocator]
@@ -12,9 +13,19 @@ mod component {
 
     struct Component;
 
-    impl Guest for Component {
+    impl extract::Guest for Component {
         fn extract(source: Source, options: Options) -> Result<Page, String> {
             crate::extract(source, &options)
+        }
+    }
+
+    impl select::Guest for Component {
+        fn check(schema: String) -> Result<Vec<String>, String> {
+            crate::check(&schema)
+        }
+
+        fn select(source: Source, options: Options, schema: String) -> Result<Selection, String> {
+            crate::select(source, &options, &schema)
         }
     }
 

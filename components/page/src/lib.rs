@@ -23,6 +23,7 @@ use std::cell::RefCell;
 pub use bindings::exports::sitesheaf::parse::extract::{
     Absence, Block, Format, Link, Metadata, Options, Page, Role, Source,
 };
+pub use bindings::exports::sitesheaf::parse::select::Selection;
 use content::{Choice, Outline};
 #[doc(hidden)]
 pub use content::{Model, training};
@@ -45,6 +46,17 @@ pub enum Stage {
 /// Reads one page. Only bad options are an error.
 pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
     extract_with(&Model::BUILT_IN, source, options)
+}
+
+/// The names of a record's fields, or the schema's first fault.
+pub fn check(_schema: &str) -> Result<Vec<String>, String> {
+    Err("schemas are not supported".into())
+}
+
+/// [`extract`], with the schema's records. Only bad options or a bad schema are an error.
+pub fn select(source: Source, options: &Options, schema: &str) -> Result<Selection, String> {
+    check(schema)?;
+    Ok(Selection { page: extract(source, options)?, records: "[]".into() })
 }
 
 /// [`extract`] with another model, for cross-validation.
