@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 
 # A run with this share of its page's weight is always sampled; lighter ones stand for several.
 SURE_WEIGHT = 1 / 110
+WHOLE_KINDS = ("article", "documentation", "forum")
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ def _example(page: Page, answer: bytes) -> Example:
     weights = sizes / max(wanted, 100, sizes.sum() / 8)
     # A label that the page does not show teaches nothing.
     weights = np.minimum(weights, 0.25) * (found > 0.3 * wanted)
+    # Some labels stop halfway through a long text, and the model must not learn to do so.
+    paths = [0]
+    for parent, buckets in zip(tokens["parents"][1:], tokens["names"][1:]):
+        paths.append(hash((paths[parent], *buckets[:1])))
+    if page.kind in WHOLE_KINDS:
+        weights[labels.abridged(runs, targets.tolist(), [paths[e] for e in tokens["elements"]])] = 0
     chances = np.minimum(1, weights / SURE_WEIGHT)
     draws = np.random.default_rng(zlib.crc32(page.id.encode())).random(len(runs))
     sampled = np.flatnonzero(draws < chances)

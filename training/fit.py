@@ -17,19 +17,21 @@ from scipy import optimize, sparse, special
 
 PARTS = 4
 FEWEST_SITES = 4
-NAME_PENALTY, WORD_PENALTY = 2.0, 0.5
+NAME_PENALTY, WORD_PENALTY = 1.0, 0.15
 # One page in this many is seen without its words, as a page in another language would be.
 WORDLESS = 8
-TREES = (60, 100)
+TREES = (55, 55)
 BOOSTING = {
     "objective": "cross_entropy",
     "boost_from_average": False,
-    "num_leaves": 20,
-    "learning_rate": 0.1,
+    "num_leaves": 32,
+    "extra_trees": True,
+    "learning_rate": 0.11,
     "max_delta_step": 4.5,
-    "min_sum_hessian_in_leaf": 1.0,
+    "min_sum_hessian_in_leaf": 0.3,
     "lambda_l2": 3.0,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.6,
+    "feature_fraction_bynode": 0.4,
     "max_bin": 31,
     "seed": 1,
     "deterministic": True,

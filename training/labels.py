@@ -39,6 +39,19 @@ def align(runs: list[list[str]], label: str) -> list[float]:
     return [count / max(1, len(run)) for count, run in zip(counts, runs)]
 
 
+def abridged(runs: list[list[str]], shares: list[float], paths: list[int]) -> list[bool]:
+    """Which runs follow the label's end although it holds much that is marked up like them."""
+    found: dict[int, float] = defaultdict(float)
+    for run, share, path in zip(runs, shares, paths):
+        found[path] += share * len(run)
+    enough = 0.15 * sum(found.values())
+    last = max((i for i, share in enumerate(shares) if share * len(runs[i]) >= 8), default=0)
+    left = [i for i in range(last + 1, len(runs)) if found[paths[i]] > enough]
+    # A paragraph or two after the end are a real omission, such as an appeal to subscribe.
+    end = left[-1] if sum(len(runs[i]) for i in left) > 150 else last
+    return [last < i <= end for i in range(len(runs))]
+
+
 def _matches(page: list[str], wanted: list[str]) -> list[tuple[int, int, int]]:
     """The length and both starts of each stretch that the two share and that cannot grow."""
     starts = defaultdict(list)

@@ -5,8 +5,11 @@ Needs bench/ on PYTHONPATH; docs/extraction.md has the commands.
 """
 
 import argparse
+import re
+import string
 import subprocess
 import tempfile
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from statistics import mean
@@ -21,30 +24,50 @@ ROOT = Path(__file__).resolve().parent.parent
 MODEL = ROOT / "components/page/src/content/model.bin"
 BUILD = "cargo build -p sitesheaf-page --profile component --example trainer"
 FOLDS = 5
+MARKUP = re.compile(
+    r"""(<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|&#?\w+;"""
+    r"""|<[a-z/!](?:=\s*"[^"]*"|[^>])*+>)""",
+    re.DOTALL | re.IGNORECASE,
+)
+LETTERS = "абцдефгхижклмнопщрстувшчыз"
+CYRILLIC = str.maketrans(string.ascii_letters, LETTERS + LETTERS.upper())
 
 
-def validate(driver: Driver, pages: list[examples.Example]) -> list[float]:
-    """Each page's F1, under a model of which no stage has seen its site."""
+def validate(driver: Driver, pages: list[examples.Example]) -> tuple[list[float], list[float]]:
+    """Each page's F1, in its own script and in Cyrillic, under a model that never saw its site."""
     folds = fit.split(pages, FOLDS)
     models = [
         fit.fit(driver, [page for page, fold in zip(pages, folds) if fold != held])
         for held in range(FOLDS)
     ]
-    outputs = driver.ask("markdown", ((models[k], e.page) for k, e in zip(folds, pages)))
-    return [
-        corpus.word_f1(score.visible_text(markdown.decode()), example.page.main_content)
-        for markdown, example in zip(outputs, pages)
-    ]
+
+    def scores(held_out: list[corpus.Page]) -> list[float]:
+        outputs = driver.ask("markdown", zip((models[fold] for fold in folds), held_out))
+        texts = (score.visible_text(markdown.decode()) for markdown in outputs)
+        return [corpus.word_f1(text, page.main_content) for text, page in zip(texts, held_out)]
+
+    return scores([e.page for e in pages]), scores([in_cyrillic(e.page) for e in pages])
 
 
-def report(pages: list[corpus.Page], scores: list[float]) -> None:
+def in_cyrillic(page: corpus.Page) -> corpus.Page:
+    """The page with every letter of its text respelt, so that the model knows none of its words."""
+    pieces = MARKUP.split(page.html.decode(errors="replace"))
+    pieces[::2] = [text.translate(CYRILLIC) for text in pieces[::2]]
+    label = page.main_content.translate(CYRILLIC)
+    return replace(
+        page, id=f"{page.id}-cyrillic", html="".join(pieces).encode(), main_content=label
+    )
+
+
+def report(pages: list[corpus.Page], scores: list[float], respelt: list[float]) -> None:
     kinds = sorted({page.kind for page in pages})
     rows = {kind: [page.kind == kind for page in pages] for kind in kinds}
     rows["all"] = [True] * len(pages)
     rows["all with a label that is not empty"] = [bool(page.main_content) for page in pages]
-    print("| Kind | Pages | F1 |\n|---|---|---|")
+    print("| Kind | Pages | F1 | F1 in Cyrillic |\n|---|---|---|---|")
     for name, chosen in rows.items():
-        print(f"| {name} | {sum(chosen)} | {mean(compress(scores, chosen)):.3f} |")
+        own, other = (mean(compress(column, chosen)) for column in (scores, respelt))
+        print(f"| {name} | {sum(chosen)} | {own:.3f} | {other:.3f} |")
 
 
 def main() -> None:
@@ -61,7 +84,7 @@ def main() -> None:
         pages = list(corpus.pages(args.corpus))
         labelled = examples.read(driver, pages)
         if args.validate:
-            report(pages, validate(driver, labelled))
+            report(pages, *validate(driver, labelled))
         else:
             MODEL.write_bytes(fit.fit(driver, labelled))
 

@@ -2,8 +2,13 @@
 
 use sitesheaf_html::Tag;
 
-use super::outline::Block;
+use super::features::Features;
+use super::hashing::Tally;
+use super::outline::{Block, Outline, Run};
+use super::roles;
 use super::survey::Survey;
+
+const ROWS_TO_A_PRICE: usize = 8;
 
 /// One entry before each value, and one after the last.
 pub fn running_total(values: impl Iterator<Item = u32>) -> Vec<u32> {
@@ -15,11 +20,14 @@ pub fn running_total(values: impl Iterator<Item = u32>) -> Vec<u32> {
     [0].into_iter().chain(sums).collect()
 }
 
-pub fn mend(survey: &Survey, kept: &mut [bool]) {
+pub fn mend(survey: &Survey, features: &Features, kept: &mut [bool]) {
+    complete_series(survey, features, kept);
+    credit_posts(survey, features, kept);
+    keep_opening(survey, features, kept);
     let runs = survey.outline.runs.iter().zip(&*kept);
     let before = running_total(runs.map(|(run, &kept)| if kept { run.amount.text } else { 0 }));
     let mut guard = Guard { survey, before, kept };
-    let mut position = 0;
+    let (mut position, mut filled) = (0, 0);
     while let Some(block) = survey.outline.blocks.get(position) {
         let letters = guard.kept_letters(block);
         position = if letters == 0 || letters == block.amount.text {
@@ -28,11 +36,77 @@ pub fn mend(survey: &Survey, kept: &mut [bool]) {
             guard.restore(position);
             block.end
         } else {
+            // Authors mark these out as one whole, so less of them need be kept.
+            let is_one_text = matches!(block.tag, Tag::Section | Tag::Article)
+                && survey.holds_heading(position)
+                || block.tag == Tag::Dl;
+            let quarters = if is_one_text { 1 } else { 3 };
+            if position >= filled && letters >= block.amount.text / 4 * quarters {
+                guard.fill_document(position, features);
+                filled = block.end;
+            }
             guard.fill_flow(position);
             position + 1
         };
     }
     guard.restore_headings();
+}
+
+/// What is kept of most cards, posts or paragraphs that are marked up alike is kept of them all.
+fn complete_series(survey: &Survey, features: &Features, kept: &mut [bool]) {
+    let runs = &survey.outline.runs;
+    let members = survey.open.iter().enumerate().filter_map(|(row, &run)| {
+        let place = &features.places[runs[run].block];
+        (if runs[run].amount.prose > 0 { !features.is_copy(row) } else { place.item.is_some() })
+            .then_some((run, place.path))
+    });
+    let mut paths = Tally::<[u32; 2]>::with_room(survey.open.len());
+    for (run, path) in members.clone() {
+        paths.at(path)[usize::from(kept[run])] += runs[run].amount.text;
+    }
+    for (run, path) in members {
+        let [dropped, found] = *paths.at(path);
+        kept[run] |= found > dropped && !survey.marks[runs[run].block].is_clutter;
+    }
+}
+
+/// A post that stays keeps its author and its date.
+fn credit_posts(survey: &Survey, features: &Features, kept: &mut [bool]) {
+    let outline = survey.outline;
+    let before = running_total(kept.iter().map(|&kept| u32::from(kept)));
+    let mut credited = [None; 2];
+    for &position in &survey.open {
+        let run = &outline.runs[position];
+        let Some(item) = features.places[run.block].item else { continue };
+        let runs = &outline.blocks[item].runs;
+        if run.amount.prose > 0
+            || before[runs.end] == before[runs.start]
+            || credited == [Some(item); 2]
+        {
+            continue;
+        }
+        let last = outline.texts[run.texts.end - 1];
+        let mut around = outline.document.ancestors(last).take(3);
+        if let Some(credit) = around.find(|&node| roles::is_credit(outline.document, node)) {
+            let sort = usize::from(outline.document.tag(credit) == Tag::Time);
+            kept[position] |= credited[sort].replace(item) != Some(item);
+        }
+    }
+}
+
+/// A paragraph right below the main heading is the page's own, as is the first price near it.
+fn keep_opening(survey: &Survey, features: &Features, kept: &mut [bool]) {
+    let (outline, Some(heading)) = (survey.outline, survey.heading) else { return };
+    let mut rows = (features.places[heading].rows.end..survey.open.len()).take(ROWS_TO_A_PRICE);
+    let is_paragraph = |&row: &usize| {
+        let run = &outline.runs[survey.open[row]];
+        run.amount.prose > 0 && outline.blocks[run.block].tag == Tag::P
+    };
+    let lead = rows.clone().next().filter(is_paragraph);
+    let price = rows.find(|&row| features.totals[row + 1].prices > features.totals[row].prices);
+    for run in lead.into_iter().chain(price).map(|row| survey.open[row]) {
+        kept[run] |= !survey.marks[outline.runs[run].block].is_clutter;
+    }
 }
 
 struct Guard<'a> {
@@ -63,6 +137,7 @@ impl<'a> Guard<'a> {
         let block = self.block(position);
         if !matches!(block.tag, Ul | Ol | Dl | Table | Tr | Blockquote)
             || self.kept_letters(block) < block.amount.text / 4
+            || block.end - position > 8 * block.runs.len()
         {
             return false;
         }
@@ -103,6 +178,37 @@ impl<'a> Guard<'a> {
         matches!(tag, P | Ul | Ol | Dl | Blockquote | Details) && amount.linked <= amount.text / 2
     }
 
+    /// Inside a block that is nearly all kept, brings back all that has the markup of a document.
+    fn fill_document(&mut self, position: usize, features: &Features) {
+        use Tag::*;
+        let (outline, runs) = (self.survey.outline, self.block(position).runs.clone());
+        let is_technical = |run: &Run| {
+            let block = &outline.blocks[run.block];
+            matches!(block.tag, Pre | Dt | Dd)
+                || outline.blocks[block.parent].tag == Dd
+                || is_formula(outline, run)
+        };
+        // Plain paragraphs at either end are often bylines and appeals.
+        let is_anchor = |&run: &usize| self.kept[run] || is_technical(&outline.runs[run]);
+        let first = runs.clone().find(|&run| self.kept[run]).unwrap_or(runs.end);
+        let last = runs.clone().rfind(is_anchor).unwrap_or(runs.start);
+        for at in first..=last {
+            let run = &outline.runs[at];
+            let in_card = || {
+                features.places[run.block]
+                    .item
+                    .is_some_and(|item| matches!(self.block(item).tag, Div | Article | Other))
+            };
+            let is_written = || match self.block(run.block).tag {
+                P | Td | Th | Figcaption | Caption | Summary => true,
+                tag => tag == Li && run.amount.linked < run.amount.text,
+            };
+            if !self.kept[at] && !self.survey.marks[run.block].is_clutter {
+                self.kept[at] = is_technical(run) || is_written() && !in_card();
+            }
+        }
+    }
+
     /// A heading stays if what follows it does.
     fn restore_headings(&mut self) {
         for run in (1..self.kept.len()).rev() {
@@ -112,4 +218,9 @@ impl<'a> Guard<'a> {
             }
         }
     }
+}
+
+fn is_formula(outline: &Outline, run: &Run) -> bool {
+    let start = outline.pieces(run).next().unwrap_or_default().trim_ascii_start();
+    run.has_math || ["\\[", "$$", "\\begin"].iter().any(|mark| start.starts_with(mark))
 }

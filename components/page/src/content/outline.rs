@@ -48,6 +48,7 @@ pub(super) struct Run {
     pub block: usize,
     pub amount: Amount,
     pub links: u32,
+    pub has_math: bool,
     /// Positions in [`Outline::texts`].
     pub texts: Range<usize>,
 }
@@ -127,7 +128,7 @@ impl<'a> Outline<'a> {
                         walk.skip_subtree();
                     }
                     _ if whole.is_some() => {}
-                    Tag::Math => whole = Some(node),
+                    Tag::Math | Tag::Script => (whole, run.has_math) = (Some(node), true),
                     Tag::A if link.is_none() => {
                         let in_heading = outline.blocks[current].tag.heading_level().is_some();
                         // A heading that links to itself is no way out of the page.
@@ -184,7 +185,7 @@ impl<'a> Outline<'a> {
 
     #[inline]
     fn end_run(&mut self, run: &mut Run, block: usize, in_link: bool) {
-        let Run { mut amount, links, texts, .. } = std::mem::take(run);
+        let Run { mut amount, links, has_math, texts, .. } = std::mem::take(run);
         run.texts.start = self.texts.len();
         if amount.text == 0 {
             return;
@@ -199,7 +200,13 @@ impl<'a> Outline<'a> {
             amount.prose = unlinked;
         }
         self.blocks[block].amount += amount;
-        self.runs.push(Run { block, amount, links, texts: texts.start..self.texts.len() });
+        self.runs.push(Run {
+            block,
+            amount,
+            links,
+            has_math,
+            texts: texts.start..self.texts.len(),
+        });
     }
 
     /// The pieces of a run's text.

@@ -14,9 +14,11 @@ pub enum Role {
     Body,
     /// Readers' comments: clutter under an article, and the content of a thread.
     Comments,
-    /// Sidebars, bylines, offers and the like, which are seldom content.
+    /// Sidebars, offers and the like, which are seldom content.
     Furniture,
-    /// Menus, cookie banners, sharing buttons and the like, which never are.
+    /// Sharing buttons, pagers and the like, which never are unless they hold prose.
+    Control,
+    /// Menus and cookie banners, which never are.
     Frame,
 }
 
@@ -31,13 +33,13 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
     match tag {
         Tag::Nav | Tag::Dialog | Tag::Search => return Role::Frame,
         Tag::Footer => return Role::Furniture,
-        Tag::Main | Tag::Body => return Role::Unknown,
+        // A term is named for what it defines, as a function's `signature` is.
+        Tag::Main | Tag::Body | Tag::Dt | Tag::Pre => return Role::Unknown,
         _ => {}
     }
     // Ids on these are made from the heading's words, such as "Comments" in a language manual.
     let id_is_prose = || {
         tag.heading_level().is_some()
-            || tag == Tag::Dt
             || tag == Tag::Section && document.classes(node).next().is_none()
             || document.has_class(node, "section")
     };
@@ -60,6 +62,7 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
 #[derive(Clone, Copy, PartialEq)]
 enum Word {
     Frame,
+    Control,
     Furniture,
     Comments,
     /// Furniture only as the site's own: `header`, `site-header`, but not `post-header`.
@@ -83,7 +86,7 @@ fn of_name(name: &str) -> Role {
 }
 
 fn of_words(name: &str) -> Role {
-    let mut seen = 0u8;
+    let mut seen = 0u16;
     let mut words = 0;
     for word in words_of(name) {
         let Some(word) = meaning(word) else { return Role::Unknown };
@@ -93,6 +96,8 @@ fn of_words(name: &str) -> Role {
     let has = |word: Word| seen >> word as u8 & 1 == 1;
     if has(Word::Frame) {
         Role::Frame
+    } else if has(Word::Control) {
+        Role::Control
     } else if has(Word::Furniture) || has(Word::Header) && has(Word::Site) {
         Role::Furniture
     } else if has(Word::Comments) {
@@ -119,17 +124,15 @@ fn meaning(word: &[u8]) -> Option<Word> {
     let lower = buffer.get_mut(..word.len())?;
     lower.iter_mut().zip(word).for_each(|(to, from)| *to = from | 0x20);
     Some(match &*lower {
-        b"navbar" | b"megamenu" | b"submenu" | b"breadcrumb" | b"breadcrumbs" | b"share"
-        | b"sharing" | b"cookie" | b"consent" | b"gdpr" | b"skip" | b"helpful" | b"minicart"
-        | b"offcanvas" | b"pagination" => Word::Frame,
+        b"navbar" | b"megamenu" | b"submenu" | b"breadcrumb" | b"breadcrumbs" | b"cookie" | b"consent" | b"gdpr" | b"minicart" | b"offcanvas" => Word::Frame,
+        b"share" | b"sharing" | b"skip" | b"helpful" | b"pagination" => Word::Control,
         b"nav" | b"navigation" | b"menu" | b"footer" | b"sidebar" | b"social" | b"related"
         | b"newsletter" | b"subscribe" | b"signup" | b"modal" | b"popup" | b"ad" | b"ads"
-        | b"advert" | b"advertisement" | b"promo" | b"pager" | b"toc" | b"feedback" | b"author"
-        | b"byline" | b"meta" | b"tags" | b"cta" | b"respond" | b"signature" | b"recommended"
-        | b"recommendations" | b"popular" | b"trending" | b"toolbar" | b"drawer" | b"cart"
-        | b"login" | b"topbar" | b"copyright" | b"actions" | b"filters" | b"facets" | b"reactions"
-        | b"userinfo" | b"postprofile" | b"dropdown" | b"announcement" | b"subscription"
-        | b"upsell" | b"wishlist" | b"tooltip" | b"btn" | b"sig" | b"controls" | b"stats"
+        | b"advert" | b"advertisement" | b"promo" | b"pager" | b"toc" | b"feedback" | b"cta"
+        | b"respond" | b"signature" | b"recommended" | b"recommendations" | b"popular"
+        | b"trending" | b"toolbar" | b"drawer" | b"cart" | b"login" | b"topbar" | b"copyright"
+        | b"actions" | b"filters" | b"facets" | b"reactions" | b"dropdown" | b"announcement"
+        | b"subscription" | b"upsell" | b"wishlist" | b"tooltip" | b"btn" | b"sig" | b"controls"
         | b"avatar" | b"badges" | b"sort" | b"filter" | b"swatches" => Word::Furniture,
         b"comment" | b"comments" | b"commentlist" | b"reviews" => Word::Comments,
         b"header" => Word::Header,
@@ -145,9 +148,23 @@ fn meaning(word: &[u8]) -> Option<Word> {
         | b"this" | b"was" | b"js" | b"c" | b"l" | b"wp" | b"module" | b"component" | b"user"
         | b"text" | b"title" | b"details" | b"description" | b"slot" | b"unit" | b"product" | b"group"
         | b"row" | b"col" | b"grid" | b"carousel" | b"slider" | b"customer" | b"thread" | b"topic"
-        | b"heading" | b"holder" | b"media" | b"sub" | b"inline" | b"floating" | b"email" => Word::Neutral,
+        | b"heading" | b"holder" | b"media" | b"sub" | b"inline" | b"floating" | b"email"
+        | b"author" | b"meta" => Word::Neutral,
         _ => return None,
     })
+}
+
+/// Whether an element names who wrote a post, or when.
+pub(super) fn is_credit(document: &Document, node: NodeId) -> bool {
+    // Many runs may ask about one element, so little of it is read.
+    let attrs = document.raw_attrs(node).take(12).filter(|(_, value)| value.len() < 200);
+    let names = attrs.filter(|(name, _)| matches!(*name, "class" | "itemprop"));
+    let credits = |word: &[u8]| {
+        ["author", "username", "creator"]
+            .iter()
+            .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+    };
+    document.tag(node) == Tag::Time || names.flat_map(|(_, value)| words_of(value)).any(credits)
 }
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.

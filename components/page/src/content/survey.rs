@@ -12,8 +12,9 @@ const LARGEST_CLUTTER: f32 = 0.8;
 const LARGEST_CLUTTER_WITH_HEADING: f32 = 0.2;
 /// A form with more prose than this wraps content, as some server frameworks have it do.
 const MOST_PROSE_IN_A_FORM: u32 = 300;
+const MOST_PROSE_IN_A_CONTROL: u32 = 150;
 const LONGEST_BUTTON: u32 = 30;
-const MOST_NAMES: usize = 24;
+const MOST_NAMES: usize = 8;
 
 /// What an element's tag and attributes say, wherever it stands.
 #[derive(Clone, Copy, Default)]
@@ -29,10 +30,14 @@ pub struct Naming {
 #[derive(Clone, Copy, Default)]
 pub struct Mark {
     pub naming: Naming,
+    /// The sum of its and its ancestors' scores.
+    pub lineage: i32,
     /// It or an ancestor is clutter by its markup. The model may still keep it.
     pub is_clutter: bool,
     /// It or an ancestor is never content, and so is not scored.
     pub is_frame: bool,
+    /// It or an ancestor holds readers' comments.
+    pub is_comment: bool,
     /// It or an ancestor is a `<main>` or an `<article>`.
     pub in_landmark: bool,
 }
@@ -45,10 +50,10 @@ pub struct Survey<'a> {
     pub open: Vec<usize>,
     /// The position of the main heading's block.
     pub heading: Option<usize>,
-    /// How many different names the blocks that are not clutter have.
-    pub variety: usize,
+
     model: &'a Model<'a>,
-    known: Tally<Option<Naming>>,
+    /// Namings so far, each with the hash of its element's id.
+    known: Tally<Option<(Naming, u32)>>,
 }
 
 impl<'a> Survey<'a> {
@@ -57,7 +62,7 @@ impl<'a> Survey<'a> {
         let heading = blocks.iter().position(|block| Some(block.node) == heading);
         let (marks, known) = (vec![Mark::default(); blocks.len()], blocks.len().min(4096) / 2);
         let (open, known) = (Vec::new(), Tally::with_room(known));
-        let mut survey = Self { outline, marks, open, heading, variety: 0, model, known };
+        let mut survey = Self { outline, marks, open, heading, model, known };
         let mut position = 1;
         while position < blocks.len() {
             let mark = survey.mark(position);
@@ -78,13 +83,14 @@ impl<'a> Survey<'a> {
     fn mark(&mut self, position: usize) -> Mark {
         let (document, block) = (self.outline.document, &self.outline.blocks[position]);
         let (above, holds_heading) = (self.marks[block.parent], self.holds_heading(position));
-        let (naming, is_new) = self.naming(block.node);
+        let naming = self.naming(block.node);
         let amount = block.amount;
         let is_clutter = naming.role >= Role::Furniture
             || match block.tag {
                 Tag::Header => {
-                    !holds_heading && (!above.in_landmark && amount.prose == 0)
-                        || !holds_heading && amount.linked > amount.text / 3
+                    !holds_heading
+                        && (!above.in_landmark && amount.prose == 0
+                            || amount.linked > amount.text / 3)
                 }
                 Tag::Aside => !roles::is_note(document, block.node),
                 Tag::Form => !holds_heading && amount.prose < MOST_PROSE_IN_A_FORM,
@@ -98,19 +104,21 @@ impl<'a> Survey<'a> {
         let is_clutter = is_clutter
             && (amount.prose as f32 <= largest * page.prose as f32
                 || !holds_heading && self.heading.is_some() && amount.prose < MOST_PROSE_IN_A_FORM);
-        let is_frame = naming.role == Role::Frame || block.tag == Tag::Footer && !above.in_landmark;
-        let mark = Mark {
+        let is_frame = naming.role == Role::Frame
+            || naming.role == Role::Control && amount.prose < MOST_PROSE_IN_A_CONTROL
+            || block.tag == Tag::Footer && !above.in_landmark;
+        Mark {
+            is_comment: above.is_comment || naming.role == Role::Comments && !holds_heading,
             naming,
+            lineage: above.lineage + naming.score,
             is_clutter: is_clutter || above.is_clutter,
             is_frame: is_clutter && is_frame && !holds_heading,
             in_landmark: above.in_landmark || matches!(block.tag, Tag::Main | Tag::Article),
-        };
-        self.variety += usize::from(is_new && naming.is_named && !mark.is_clutter);
-        mark
+        }
     }
 
-    /// Also says whether the element is the first of its kind. Most are not, which saves the work.
-    pub fn naming(&mut self, node: NodeId) -> (Naming, bool) {
+    /// Most elements are marked up like an earlier one, which saves the work.
+    pub fn naming(&mut self, node: NodeId) -> Naming {
         let (document, tag) = (self.outline.document, self.outline.document.tag(node));
         let (mut signature, mut id, mut is_named) = (mix(1, tag as u32), 0, false);
         for (name, value) in naming_attrs(document, node) {
@@ -119,16 +127,17 @@ impl<'a> Survey<'a> {
             is_named |= name == "class";
         }
         let known = self.known.at(mix(signature, id));
-        if let Some(naming) = known.filter(|naming| naming.signature == signature) {
-            return (naming, false);
+        if let Some((naming, _)) =
+            known.filter(|known| (known.0.signature, known.1) == (signature, id))
+        {
+            return naming;
         }
         let (mut sum, mut count) = (0, 0);
         name_buckets(document, node, |bucket| {
-            sum += self.model.name_weight(bucket);
-            count += 1;
+            (sum, count) = (sum + self.model.name_weight(bucket), count + 1);
         });
         let (score, role) = (normalised(sum, count), roles::of(document, node, tag));
-        (*known.insert(Naming { signature, score, role, is_named }), true)
+        known.insert((Naming { signature, score, role, is_named }, id)).0
     }
 }
 
@@ -142,13 +151,20 @@ fn naming_attrs(document: &Document, node: NodeId) -> impl Iterator<Item = (&str
     attrs.filter(|(name, _)| matches!(*name, "class" | "id" | "role" | "itemprop" | "data-testid"))
 }
 
-/// The model's buckets for an element's tag and for the words of its names.
+/// The model's buckets for an element's tag and for the words of its names, alone and in pairs.
 pub fn name_buckets(document: &Document, node: NodeId, mut each: impl FnMut(usize)) {
     let tag = document.name(node);
     each(hashing::bucket(hashing::of_bytes(1, tag.as_bytes())));
     let custom = (document.tag(node) == Tag::Other).then_some(tag);
     let names = naming_attrs(document, node).map(|(_, value)| value).chain(custom);
-    for word in names.flat_map(roles::words_of).filter(|word| word.len() > 1).take(MOST_NAMES) {
-        each(hashing::bucket(hashing::of_bytes(2, word)));
+    for name in names.flat_map(str::split_ascii_whitespace).take(MOST_NAMES) {
+        let mut last = None;
+        for word in roles::words_of(name).filter(|word| word.len() > 1).take(MOST_NAMES) {
+            let word = hashing::of_bytes(2, word);
+            each(hashing::bucket(word));
+            if let Some(last) = last.replace(word) {
+                each(hashing::bucket(mix(mix(last, 5), word)));
+            }
+        }
     }
 }

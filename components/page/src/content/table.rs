@@ -2,7 +2,7 @@
 
 pub const LANES: usize = 64;
 /// The columns that `features` fills. Those of `context` follow.
-pub const OWN_COLUMNS: usize = 128;
+pub const OWN_COLUMNS: usize = 124;
 pub const COLUMNS: usize = OWN_COLUMNS + 37;
 
 /// Every feature of [`LANES`] runs.
@@ -56,7 +56,7 @@ pub fn distance(from: u32, to: u32) -> i8 {
 /// From 0 for none to 64 for all.
 #[inline]
 pub fn share(part: u32, whole: u32) -> i8 {
-    ((u64::from(part) << 6) / u64::from(whole.max(1))).min(127) as i8
+    (64.0 * part as f32 / whole.max(1) as f32).min(127.0) as i8
 }
 
 #[inline]

@@ -2,15 +2,13 @@
 
 use sitesheaf_html::{NodeId, NodeSet, Tag};
 
-use super::features::{Features, inline_start};
+use super::features::Features;
 use super::hints::Hints;
-use super::roles::{self, Role};
+
 use super::survey::Survey;
-use super::{Choice, Model, Outline, context, guards};
+use super::{Choice, Model, Outline, context, guards, plain};
 use crate::landmarks::Landmarks;
 
-/// With no more different class names than this, a page's markup says all that there is to know.
-const MOST_NAMES_ON_A_PLAIN_PAGE: usize = 8;
 /// A page with more runs than this is a book or a data dump, and its table would fill the memory.
 const MOST_SCORED_RUNS: usize = 100_000;
 
@@ -25,13 +23,17 @@ impl Outline<'_> {
     ) -> Choice {
         let mut survey = Survey::take(self, heading, model);
         let mut kept = vec![false; self.runs.len()];
-        if survey.variety <= MOST_NAMES_ON_A_PLAIN_PAGE || survey.open.len() > MOST_SCORED_RUNS {
-            keep_by_markup(&survey, &mut kept);
+        let scope = plain::scope(&survey);
+        if plain::is_plain(&survey, scope) || survey.open.len() > MOST_SCORED_RUNS {
+            plain::keep(&survey, scope, &mut kept);
         } else {
             let mut features = Features::of(&mut survey, &Hints::read(page, title), model);
             let chances = context::chances(&mut features, &survey, model);
             keep_by_chance(&survey, &chances, &mut kept);
-            guards::mend(&survey, &mut kept);
+            guards::mend(&survey, &features, &mut kept);
+        }
+        for (run, kept) in self.runs.iter().zip(&mut kept) {
+            *kept = *kept && !plain::is_prompt(self, run);
         }
         if let Some(heading) = survey.heading {
             kept[self.blocks[heading].runs.clone()].fill(true);
@@ -82,20 +84,4 @@ fn keep_by_chance(survey: &Survey, chances: &[f32], kept: &mut [bool]) {
         found / (text + expected)
     });
     survey.open.iter().zip(chances).for_each(|(&run, &chance)| kept[run] = chance >= cut);
-}
-
-/// Keeps all but the clutter, and only what is in `<main>` if the page has one.
-fn keep_by_markup(survey: &Survey, kept: &mut [bool]) {
-    let outline = survey.outline;
-    let is_main = |tag| tag == Tag::Main;
-    let main = outline.blocks.iter().find(|block| is_main(block.tag));
-    let scope = main.unwrap_or(&outline.blocks[0]);
-    for position in scope.runs.clone() {
-        let run = &outline.runs[position];
-        let is_control = run.texts.len() == 1
-            && inline_start(outline, run).is_some_and(|node| {
-                roles::of(outline.document, node, Tag::Span) >= Role::Furniture
-            });
-        kept[position] = !survey.marks[run.block].is_clutter && !is_control;
-    }
 }

@@ -1,6 +1,7 @@
 //! What a run's own text says: its first words, and the sorts of character in it.
 
 use super::Model;
+
 use super::hashing::{self, mix};
 use super::hints::Hints;
 use super::survey::normalised;
@@ -43,12 +44,28 @@ impl Opening {
         });
     }
 
+    /// Looks for `$`, `£`, `¥`, `円`, `元` and Unicode's block of currency signs.
+    fn has_currency(&self) -> bool {
+        let may_have = self.count(|byte| matches!(byte, b'$' | 0xC2 | 0xE2 | 0xE5)) > 0;
+        may_have
+            && self.bytes[..OPENING.min(self.length + 2)].windows(3).any(|bytes| {
+                matches!(
+                    bytes,
+                    [b'$', ..]
+                        | [0xC2, 0xA3 | 0xA5, _]
+                        | [0xE2, 0x82, 0xA0..=0xBF]
+                        | [0xE5, 0x86, 0x86]
+                        | [0xE5, 0x85, 0x83]
+                )
+            })
+    }
+
     fn count(&self, test: impl Fn(u8) -> bool) -> u32 {
         self.bytes.iter().map(|&byte| u8::from(test(byte))).fold(0, u8::wrapping_add).into()
     }
 }
 
-/// Gives each word's hash, and whether it is ASCII. All numbers are alike, and prices have a `$`.
+/// Gives each word's hash, and whether it is ASCII. All digits are alike.
 pub fn words(text: &[u8], mut each: impl FnMut(u32, bool)) {
     let (mut hash, mut seen) = (0u32, 0);
     for &byte in text.iter().chain(b" ") {
@@ -58,7 +75,7 @@ pub fn words(text: &[u8], mut each: impl FnMut(u32, bool)) {
                 each(mix(hash, 0), seen < 0x80);
                 (hash, seen) = (0, 0);
             }
-            b'0' => seen |= b'0',
+
             letter => (hash, seen) = (hash.wrapping_mul(31) ^ u32::from(letter), seen | letter),
         }
     }
@@ -84,6 +101,7 @@ const FOLDED: [u8; 256] = {
 pub struct Wording {
     /// Above zero where the words speak for content.
     pub score: i8,
+
     pub hash: u32,
     pub ending: i8,
     pub in_title: i8,
@@ -105,16 +123,17 @@ impl Wording {
                 in_description += u32::from(hints.description.has(word));
             },
         );
-        let length = opening.length as u32;
+        let (length, digits) = (opening.length as u32, opening.count(|byte| byte.is_ascii_digit()));
         Self {
             score: clamp(normalised(sum, count)),
+
             hash: hashing::of_bytes(4, &opening.bytes[..opening.length]),
             ending: ending(last_piece),
             in_title: share(in_title, total + 1),
             in_description: share(in_description, total + 1),
-            digits: share(opening.count(|byte| byte.is_ascii_digit()), length),
+            digits: share(digits, length),
             capitals: share(opening.count(|byte| byte.is_ascii_uppercase()), length),
-            has_price: opening.count(|byte| byte == b'$') > 0,
+            has_price: digits > 0 && opening.has_currency(),
         }
     }
 }

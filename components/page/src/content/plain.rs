@@ -1,0 +1,76 @@
+//! Pages whose markup says all that there is to know: they come whole, less their clutter.
+
+use sitesheaf_html::Tag;
+
+use super::features::inline_start;
+use super::outline::{Outline, Run};
+use super::roles::{self, Role};
+use super::survey::Survey;
+use crate::text::contains_ignoring_case;
+
+/// A page is plain if its content has no more different class names than this.
+const MOST_NAMES: usize = 8;
+/// With less prose than this outside its comments, a page is a thread.
+const SHORTEST_ARTICLE: u32 = 1500;
+const LONGEST_PROMPT: u32 = 40;
+
+/// The block that holds the content: the `<main>` if it has most of the prose, or else the page.
+pub fn scope(survey: &Survey) -> usize {
+    let blocks = &survey.outline.blocks;
+    let all = prose(survey, 0..survey.outline.runs.len());
+    let main = blocks.iter().position(|block| block.tag == Tag::Main);
+    main.filter(|&main| 2 * prose(survey, blocks[main].runs.clone()) >= all).unwrap_or(0)
+}
+
+pub fn is_plain(survey: &Survey, scope: usize) -> bool {
+    let marks = survey.marks[scope..survey.outline.blocks[scope].end].iter();
+    let mut names = Vec::with_capacity(MOST_NAMES + 1);
+    marks.filter(|mark| mark.naming.is_named && !mark.is_clutter).all(|mark| {
+        if !names.contains(&mark.naming.signature) {
+            names.push(mark.naming.signature);
+        }
+        names.len() <= MOST_NAMES
+    })
+}
+
+pub fn keep(survey: &Survey, scope: usize, kept: &mut [bool]) {
+    let outline = survey.outline;
+    let mut runs = outline.blocks[scope].runs.clone();
+    // Labels and links ahead of the heading are a masthead.
+    let heading = survey.heading.map_or(0, |heading| outline.blocks[heading].runs.start);
+    if scope == 0 && prose(survey, 0..heading) == 0 && heading + 1 < runs.end {
+        runs.start = heading;
+    }
+    let is_comment = |run: usize| survey.marks[outline.runs[run].block].is_comment;
+    let is_article =
+        prose(survey, runs.clone().filter(|&run| !is_comment(run))) >= SHORTEST_ARTICLE;
+    for position in runs {
+        let run = &outline.runs[position];
+        let is_control = || {
+            let start = inline_start(outline, run).filter(|_| run.texts.len() == 1);
+            start.is_some_and(|node| roles::of(outline.document, node, Tag::Span) >= Role::Control)
+        };
+        kept[position] = !(survey.marks[run.block].is_clutter
+            || is_article && is_comment(position)
+            || is_control());
+    }
+}
+
+/// Whether a run is a "Skip to content" or a "Was this helpful?", which often have no name.
+pub fn is_prompt(outline: &Outline, run: &Run) -> bool {
+    if run.amount.text > LONGEST_PROMPT {
+        return false;
+    }
+    let text = outline.pieces(run).next().unwrap_or_default().trim_ascii().as_bytes();
+    let opens = |with: &str| {
+        text.get(..with.len()).is_some_and(|start| start.eq_ignore_ascii_case(with.as_bytes()))
+    };
+    opens("skip to ") && run.amount.linked > 0 && contains_ignoring_case(text, "content")
+        || opens("was this ") && contains_ignoring_case(text, "helpful?")
+}
+
+/// The prose in some runs, clutter aside.
+fn prose(survey: &Survey, runs: impl Iterator<Item = usize>) -> u32 {
+    let runs = runs.map(|run| &survey.outline.runs[run]);
+    runs.filter(|run| !survey.marks[run.block].is_clutter).map(|run| run.amount.prose).sum()
+}

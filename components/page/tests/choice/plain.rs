@@ -1,0 +1,60 @@
+//! Small and plain pages come whole, less their frame.
+
+use super::*;
+
+#[test]
+fn a_short_page_comes_whole_in_any_frame() {
+    let frames = [
+        "@",
+        "<header>Drop</header><nav>Drop</nav><main>@</main><aside>Drop</aside><footer>Drop</footer>",
+        "<div><a href=/>Drop</a> | <a href=/b>Drop</a></div><div>@</div><div id=footer>Drop</div>",
+        "<div class=sidebar><p>Drop</p></div><article>@<div class=share-bar>Drop</div></article>",
+        "<main>@</main><div class=cookie-banner><p>Drop</p><button>Drop</button></div>",
+    ];
+    for sentence in SENTENCES.into_iter().chain(["Ripe."]) {
+        for rest in ["", "<h2>Keep</h2><ul><li><a href=/x>Keep</a></ul><pre>Keep</pre><p>Keep</p>"]
+        {
+            for frame in frames {
+                assert_chosen(
+                    &frame.replace('@', &format!("<h1>Keep</h1><p>Keep {sentence}</p>{rest}")),
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn prompts_go_even_without_a_name() {
+    let html = "<main><a href=#top>Skip to main content</a><h1>Oats</h1><p>Ripe.</p>\
+        <div><p>Was this page helpful?</p><button>Yes</button><button>No</button></div></main>";
+    assert_eq!(markdown(html), "# Oats\n\nRipe.\n");
+}
+
+#[test]
+fn a_main_element_without_the_prose_does_not_hide_it() {
+    assert_chosen(&format!("<main><h1>Keep</h1></main><div><p>Keep {}</p></div>", SENTENCES[0]));
+}
+
+#[test]
+fn comments_go_from_under_a_long_article_only() {
+    let page = |count, word| {
+        let article = format!("<p>Keep {}</p>", SENTENCES[0]).repeat(count);
+        format!("<h1>Keep</h1>{article}<div id=comments><p>{word} {}</p></div>", SENTENCES[0])
+    };
+    assert_chosen(&page(40, "Drop"));
+    assert_chosen(&page(2, "Keep"));
+}
+
+#[test]
+fn the_sample_site_keeps_its_pages_and_loses_its_frame() {
+    let found = markdown(include_str!("../../../../sample/site/guide/oven.html"));
+    assert!(found.starts_with("# Baking the loaf\n\nHeat") && found.contains("feed the starter"));
+    assert!(!found.contains("Home") && !found.contains("A sample site"));
+}
+
+#[test]
+fn posts_keep_their_authors() {
+    let post =
+        "<div class=post><div class=author>Keep</div><div class=meta>Keep</div><p>Keep</div>";
+    assert_chosen(&format!("<nav>Drop</nav><h1>Keep</h1>{}", post.repeat(3)));
+}

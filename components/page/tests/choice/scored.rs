@@ -1,0 +1,80 @@
+//! Pages with enough class names to go through the model. `@` stands for a sentence.
+
+use super::*;
+
+/// Checks `content` in a themed site, with each script's sentence in turn.
+#[track_caller]
+fn assert_whole(content: &str) {
+    let wrappers: String = ('a'..='j').map(|name| format!("<div class=x{name}>")).collect();
+    let links = "<li class=entry><a href=/x>Drop</a></li>".repeat(12);
+    let page = format!(
+        "<title>Crops</title><div class=top><ul class=items>{links}</ul></div>\
+         <div class=layout><div class=column>{wrappers}<h1>Keep</h1>{content}{}</div>\
+         <div class=sidebar><h3>Drop</h3><ul>{links}</ul></div></div>\
+         <div class=cookie-notice><p>Drop @</p></div><footer><p>Drop @</p></footer>",
+        "</div>".repeat(10)
+    );
+    for sentence in SENTENCES {
+        let pieces = page.split_inclusive('@').enumerate();
+        let numbered =
+            pieces.map(|(number, piece)| piece.replace('@', &format!("{number} {sentence}")));
+        assert_chosen(&numbered.collect::<String>());
+    }
+}
+
+fn prose() -> String {
+    "<p>Keep @ @ @</p>".repeat(4)
+}
+
+#[test]
+fn what_lies_between_paragraphs_stays() {
+    for piece in [
+        "<div class=highlight><pre>Keep()</pre></div>",
+        "<table><tr><th>Keep<th>Keep<tr><td>Keep<td><a href=/x>Keep</a></table>",
+        "<div class=math>\\[Keep\\]</div>",
+        "<p><img src=/Keep.png alt=x></p>",
+        "<figure><img src=/Keep.png alt=x><figcaption>Keep</figcaption></figure>",
+        "<h2>Keep</h2><p>Keep</p><h2>Keep</h2>",
+        "<ul><li>Keep @<li><a href=/x>Keep</a><li>Keep</ul>",
+        "<dl><dt class='sig sig-object'>Keep(x)<dd><p>Keep</p></dl>",
+        "<div class=elementor-widget><p>Keep @</p></div>",
+        "<div class=has-sidebar><p>Keep @</p></div>",
+        "<div class=skip-item><p>Keep @ @ @ @</p></div>",
+    ] {
+        assert_whole(&[&prose(), piece, &prose()].concat());
+    }
+}
+
+#[test]
+fn code_at_the_very_end_stays() {
+    assert_whole(&(prose() + "<h2>Keep</h2><pre>Keep()</pre>"));
+}
+
+#[test]
+fn sections_cards_posts_and_rows_come_whole() {
+    for (piece, count) in [
+        ("<section><h2>Keep</h2><p>Keep @ @</p></section>", 5),
+        ("<div class=card><h3><a href=/x>Keep</a></h3><p>Keep @</p></div>", 12),
+        (
+            "<div class=post><div class=author>Keep</div><div class=text><p>Keep @ @</p></div></div>",
+            30,
+        ),
+    ] {
+        assert_whole(&format!("<p>Keep @</p><div class=all>{}</div>", piece.repeat(count)));
+    }
+    let rows: String = (0..500).map(|row| format!("<tr><td>Keep<td>{row}<td>4.5")).collect();
+    assert_whole(&format!("<p>Keep @</p><table>{rows}</table>"));
+}
+
+#[test]
+fn a_product_keeps_its_price() {
+    for price in ["$12.50", "12,50 €", "1250円"] {
+        assert_whole(&format!("<div class=amount>Keep {price}</div>{}", prose()));
+    }
+}
+
+#[test]
+fn a_page_with_too_many_runs_to_score_comes_whole() {
+    let rows: String = (0..120_000).map(|row| format!("<p class=c{}>Keep</p>", row % 50)).collect();
+    assert_chosen(&format!("<nav>Drop</nav><h1>Keep</h1>{rows}"));
+}
