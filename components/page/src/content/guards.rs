@@ -7,6 +7,7 @@ use super::hashing::Tally;
 use super::outline::{Block, Outline, Run};
 use super::roles;
 use super::survey::Survey;
+use super::table::size;
 
 const ROWS_TO_A_PRICE: usize = 8;
 
@@ -52,13 +53,17 @@ pub fn mend(survey: &Survey, features: &Features, kept: &mut [bool]) {
     guard.restore_headings();
 }
 
-/// What is kept of most cards, posts or paragraphs that are marked up alike is kept of them all.
+/// What is kept of most cards, posts or lines that are marked up alike is kept of them all.
 fn complete_series(survey: &Survey, features: &Features, kept: &mut [bool]) {
     let runs = &survey.outline.runs;
     let members = survey.open.iter().enumerate().filter_map(|(row, &run)| {
         let place = &features.places[runs[run].block];
-        (if runs[run].amount.prose > 0 { !features.is_copy(row) } else { place.item.is_some() })
-            .then_some((run, place.path))
+        (if runs[run].amount.prose > 0 {
+            !features.is_copy(row)
+        } else {
+            place.item.is_some() || place.alike[0] >= size(3)
+        })
+        .then_some((run, place.path))
     });
     let mut paths = Tally::<[u32; 2]>::with_room(survey.open.len());
     for (run, path) in members.clone() {
@@ -174,8 +179,10 @@ impl<'a> Guard<'a> {
 
     fn is_writing(&self, position: usize) -> bool {
         use Tag::*;
-        let Block { tag, amount, .. } = *self.block(position);
-        matches!(tag, P | Ul | Ol | Dl | Blockquote | Details) && amount.linked <= amount.text / 2
+        let Block { tag, amount, has_image, ref runs, .. } = *self.block(position);
+        let is_captioned_image = has_image && runs.len() <= 2;
+        (is_captioned_image || matches!(tag, P | Ul | Ol | Dl | Blockquote | Details))
+            && amount.linked <= amount.text / 2
     }
 
     /// Inside a block that is nearly all kept, brings back all that has the markup of a document.
@@ -187,6 +194,9 @@ impl<'a> Guard<'a> {
             matches!(block.tag, Pre | Dt | Dd)
                 || outline.blocks[block.parent].tag == Dd
                 || is_formula(outline, run)
+                || [block, &outline.blocks[block.parent]]
+                    .iter()
+                    .any(|block| roles::is_footnote(outline.document, block.node))
         };
         // Plain paragraphs at either end are often bylines and appeals.
         let is_anchor = |&run: &usize| self.kept[run] || is_technical(&outline.runs[run]);

@@ -1,4 +1,4 @@
-//! The page's visible blocks and runs of text as flat lists, with how much text of each sort lies in them.
+//! The page's visible blocks and runs of text as flat lists, with how much text lies in them.
 
 use std::iter::successors;
 use std::ops::{AddAssign, Range};
@@ -40,6 +40,7 @@ pub(super) struct Block {
     /// Its descendants' text included.
     pub amount: Amount,
     pub runs: Range<usize>,
+    pub has_image: bool,
 }
 
 /// Text with no edge of a block inside it: the unit that is kept or dropped.
@@ -62,6 +63,8 @@ pub struct Outline<'a> {
     pub(super) texts: Vec<NodeId>,
     /// Images and rules, each with the position of the run that it lies in or before.
     pub(super) pictures: Vec<(NodeId, usize)>,
+    /// Clutter that has images and no text, such as a logo or a row of icons.
+    pub(super) ornaments: Vec<NodeId>,
 }
 
 impl<'a> Outline<'a> {
@@ -93,7 +96,8 @@ impl<'a> Outline<'a> {
         let room = document.id_limit() / 4;
         let (blocks, runs) = (Vec::with_capacity(room), Vec::with_capacity(room / 2));
         let texts = Vec::with_capacity(room);
-        let mut outline = Self { document, blocks, runs, texts, pictures: Vec::new() };
+        let mut outline =
+            Self { document, blocks, runs, texts, pictures: Vec::new(), ornaments: Vec::new() };
         let mut current = outline.open(scope, 0);
         let mut run = Run::default();
         // The open link, and the open code block or formula, which is never cut up.
@@ -112,7 +116,8 @@ impl<'a> Outline<'a> {
                         }
                         walk.skip_subtree();
                     }
-                    Tag::Img | Tag::Hr => {
+                    tag @ (Tag::Img | Tag::Hr) => {
+                        outline.blocks[current].has_image |= tag == Tag::Img;
                         outline.pictures.push((node, outline.runs.len()));
                         walk.skip_subtree();
                     }
@@ -165,7 +170,15 @@ impl<'a> Outline<'a> {
 
     fn open(&mut self, node: NodeId, parent: usize) -> usize {
         let (tag, runs) = (self.document.tag(node), self.runs.len()..self.runs.len());
-        self.blocks.push(Block { node, tag, parent, end: 0, amount: Amount::default(), runs });
+        self.blocks.push(Block {
+            node,
+            tag,
+            parent,
+            end: 0,
+            amount: Amount::default(),
+            runs,
+            has_image: false,
+        });
         self.blocks.len() - 1
     }
 
@@ -173,10 +186,18 @@ impl<'a> Outline<'a> {
     fn close(&mut self, position: usize) -> usize {
         self.blocks[position].end = self.blocks.len();
         self.blocks[position].runs.end = self.runs.len();
-        let Block { amount, parent, .. } = self.blocks[position];
+        let Block { node, tag, amount, parent, has_image, .. } = self.blocks[position];
         if position > 0 {
             self.blocks[parent].amount += amount;
+            self.blocks[parent].has_image |= has_image;
             if amount.text == 0 {
+                let is_masthead = tag == Tag::Header
+                    && !matches!(self.blocks[parent].tag, Tag::Article | Tag::Main);
+                if has_image
+                    && (is_masthead || roles::of(self.document, node, tag) >= Role::Furniture)
+                {
+                    self.ornaments.push(node);
+                }
                 self.blocks.truncate(position);
             }
         }
@@ -264,8 +285,15 @@ fn ink(text: &str) -> u32 {
         u8::from(byte as i8 > b' ' as i8 || byte >= 0xC0)
             + 2 * u8::from(matches!(byte, 0xE3..=0xED))
     };
-    // Counting in bytes lets the compiler use every SIMD lane.
-    let count = |chunk: &[u8]| u32::from(chunk.iter().map(weight).fold(0, u8::wrapping_add));
     let (chunks, rest) = text.trim_ascii_start().as_bytes().as_chunks::<16>();
-    chunks.iter().map(|chunk| count(chunk)).sum::<u32>() + count(rest)
+    let mut sum = rest.iter().map(weight).map(u32::from).sum();
+    // Counting in bytes lets the compiler use every SIMD lane.
+    for batch in chunks.chunks(64) {
+        let mut lanes = [0u8; 16];
+        for chunk in batch {
+            lanes = std::array::from_fn(|lane| lanes[lane].wrapping_add(weight(&chunk[lane])));
+        }
+        sum += lanes.into_iter().map(u32::from).sum::<u32>();
+    }
+    sum
 }

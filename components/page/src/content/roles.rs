@@ -124,7 +124,8 @@ fn meaning(word: &[u8]) -> Option<Word> {
     let lower = buffer.get_mut(..word.len())?;
     lower.iter_mut().zip(word).for_each(|(to, from)| *to = from | 0x20);
     Some(match &*lower {
-        b"navbar" | b"megamenu" | b"submenu" | b"breadcrumb" | b"breadcrumbs" | b"cookie" | b"consent" | b"gdpr" | b"minicart" | b"offcanvas" => Word::Frame,
+        b"navbar" | b"megamenu" | b"submenu" | b"breadcrumb" | b"breadcrumbs" | b"cookie"
+        | b"consent" | b"gdpr" | b"minicart" | b"offcanvas" => Word::Frame,
         b"share" | b"sharing" | b"skip" | b"helpful" | b"pagination" => Word::Control,
         b"nav" | b"navigation" | b"menu" | b"footer" | b"sidebar" | b"social" | b"related"
         | b"newsletter" | b"subscribe" | b"signup" | b"modal" | b"popup" | b"ad" | b"ads"
@@ -156,35 +157,26 @@ fn meaning(word: &[u8]) -> Option<Word> {
 
 /// Whether an element names who wrote a post, or when.
 pub(super) fn is_credit(document: &Document, node: NodeId) -> bool {
-    // Many runs may ask about one element, so little of it is read.
-    let attrs = document.raw_attrs(node).take(12).filter(|(_, value)| value.len() < 200);
-    let names = attrs.filter(|(name, _)| matches!(*name, "class" | "itemprop"));
-    let credits = |word: &[u8]| {
-        ["author", "username", "creator"]
-            .iter()
-            .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
-    };
-    document.tag(node) == Tag::Time || names.flat_map(|(_, value)| words_of(value)).any(credits)
+    document.tag(node) == Tag::Time || mentions(document, node, &["author", "username", "creator"])
+}
+
+pub(super) fn is_footnote(document: &Document, node: NodeId) -> bool {
+    mentions(document, node, &["footnote", "footnotes", "endnote", "endnotes"])
 }
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.
 pub(super) fn is_note(document: &Document, aside: NodeId) -> bool {
-    let names = document.raw_attrs(aside).filter(|(name, _)| matches!(*name, "class" | "role"));
-    names.flat_map(|(_, value)| words_of(value)).any(|word| {
-        matches!(
-            word,
-            b"note"
-                | b"tip"
-                | b"warning"
-                | b"caution"
-                | b"danger"
-                | b"callout"
-                | b"admonition"
-                | b"footnote"
-                | b"footnotes"
-                | b"quote"
-        )
-    })
+    let words = ["note", "tip", "warning", "caution", "danger", "callout", "admonition", "quote"];
+    mentions(document, aside, &words) || is_footnote(document, aside)
+}
+
+/// Looks at parts of names, and so may only be a reason to keep something.
+fn mentions(document: &Document, node: NodeId, wanted: &[&str]) -> bool {
+    // Many runs may ask about one element, so little of it is read.
+    let attrs = document.raw_attrs(node).take(12).filter(|(_, value)| value.len() < 400);
+    let names = attrs.filter(|(name, _)| matches!(*name, "class" | "role" | "itemprop"));
+    let mut words = names.flat_map(|(_, value)| words_of(value));
+    words.any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted.as_bytes())))
 }
 
 /// Whether a `<button>` names a tab or a folded section, and so stands for a heading.

@@ -4,7 +4,6 @@ use sitesheaf_html::{NodeId, NodeSet, Tag};
 
 use super::features::Features;
 use super::hints::Hints;
-
 use super::survey::Survey;
 use super::{Choice, Model, Outline, context, guards, plain};
 use crate::landmarks::Landmarks;
@@ -63,6 +62,7 @@ impl Outline<'_> {
         let is_kept = |run: usize| kept.get(run) == Some(&true);
         let stray = |&&(_, run): &&(NodeId, usize)| !is_kept(run) && !is_kept(run.wrapping_sub(1));
         dropped.extend(self.pictures.iter().filter(stray).map(|picture| picture.0));
+        dropped.extend(self.ornaments.iter().copied());
         Choice { roots: self.roots(root), dropped }
     }
 }
