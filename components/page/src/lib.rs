@@ -1,7 +1,8 @@
-//! The `page` component: one HTML page in; its content, metadata and links out.
+//! The `page` component: one HTML page in; its content, metadata, links and records out.
 //!
 //! [`extract`] is the whole path: refuse other kinds of file, parse, note the page's landmarks,
-//! choose the content, and write it. `wit/page.wit` documents the types.
+//! choose the content, and write it. [`select`] also runs a schema on the same tree.
+//! `wit/page.wit` documents the types.
 
 mod absence;
 mod bindings;
@@ -14,11 +15,11 @@ mod kind;
 mod landmarks;
 mod links;
 mod metadata;
-mod select;
 mod text;
 mod title;
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 pub use bindings::exports::sitesheaf::parse::extract::{
     Absence, Block, Format, Link, Metadata, Options, Page, Role, Source,
@@ -28,9 +29,9 @@ use content::{Choice, Outline};
 #[doc(hidden)]
 pub use content::{Model, training};
 use landmarks::Landmarks;
-use select::Selectors;
 use sitesheaf_html::{NodeId, NodeSet, decode, parse};
 use sitesheaf_markdown::Style;
+use sitesheaf_schema::{Schema, Selectors};
 
 /// The parts of the work on a page, for measuring them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,20 +50,35 @@ pub fn extract(source: Source, options: &Options) -> Result<Page, String> {
 }
 
 /// The names of a record's fields, or the schema's first fault.
-pub fn check(_schema: &str) -> Result<Vec<String>, String> {
-    Err("schemas are not supported".into())
+pub fn check(schema: &str) -> Result<Vec<String>, String> {
+    Ok(compiled(schema)?.names().map(String::from).collect())
 }
 
 /// [`extract`], with the schema's records. Only bad options or a bad schema are an error.
 pub fn select(source: Source, options: &Options, schema: &str) -> Result<Selection, String> {
-    check(schema)?;
-    Ok(Selection { page: extract(source, options)?, records: "[]".into() })
+    let (schema, mut records) = (compiled(schema)?, String::from("[]"));
+    let mut comes_up_empty = |page: &Landmarks| {
+        let found = schema.records(page.document, page.base.as_ref());
+        records = found.json;
+        !found.has_values
+    };
+    let page = run(&Model::BUILT_IN, source, options, &mut comes_up_empty, &mut |_| {})?;
+    Ok(Selection { page, records })
+}
+
+/// A job brings one schema with every page, so the latest is kept.
+fn compiled(text: &str) -> Result<Rc<Schema>, String> {
+    thread_local!(static LATEST: RefCell<Option<(String, Rc<Schema>)>> = const { RefCell::new(None) });
+    LATEST.with_borrow_mut(|latest| match latest {
+        Some((known, schema)) if known == text => Ok(schema.clone()),
+        _ => Ok(latest.insert((text.into(), Schema::parse(text)?.into())).1.clone()),
+    })
 }
 
 /// [`extract`] with another model, for cross-validation.
 #[doc(hidden)]
 pub fn extract_with(model: &Model, source: Source, options: &Options) -> Result<Page, String> {
-    run(model, source, options, &mut |_| {})
+    run(model, source, options, &mut |_| false, &mut |_| {})
 }
 
 /// [`extract`], calling `ended` after each stage.
@@ -72,13 +88,15 @@ pub fn extract_in_stages(
     options: &Options,
     ended: &mut dyn FnMut(Stage),
 ) -> Result<Page, String> {
-    run(&Model::BUILT_IN, source, options, ended)
+    run(&Model::BUILT_IN, source, options, &mut |_| false, ended)
 }
 
+/// `lacks_records` runs a schema, if there is one, and says whether it found nothing.
 fn run(
     model: &Model,
     source: Source,
     options: &Options,
+    lacks_records: &mut dyn FnMut(&Landmarks) -> bool,
     ended: &mut dyn FnMut(Stage),
 ) -> Result<Page, String> {
     let selector = options.selector.as_deref().map(Selectors::parse).transpose()?;
@@ -100,6 +118,7 @@ fn run(
     ended(Stage::Parse);
     let page = Landmarks::find(&document, source.url.as_deref());
     let (title, heading) = title::find(&page);
+    let lacks_records = lacks_records(&page);
 
     let ended = RefCell::new(ended);
     let ended = &|stage| ended.borrow_mut()(stage);
@@ -111,7 +130,7 @@ fn run(
             request(Style::Markdown, options.blocks).content(&page, &title, heading)
         }
         Format::Text => request(Style::Text, false).content(&page, &title, heading),
-        Format::None => Ok(Written::default()),
+        Format::None => request(Style::Text, false).no_content(&page, &title, lacks_records),
     };
     let (content, blocks) = match written {
         Ok((content, blocks)) => (Ok(content), blocks),
@@ -166,14 +185,33 @@ impl Request<'_> {
         if let Some(content) = self.embedded_content(page, title, &outline) {
             return Ok(content);
         }
-        // A page emptied by `exclude` is no shell.
-        if self.exclude.is_empty() && absence::is_script_shell(page, outline.text()) {
+        if self.is_script_shell(page, outline.text()) {
             return Err(Absence::ScriptShell);
         }
         if self.full_page {
             return self.write(page, &outline.whole(excluded), heading);
         }
         self.write(page, &outline.main_content(page, title, heading, self.model, excluded), heading)
+    }
+
+    /// Chooses and writes nothing, but still tells of a page that stands in for the one asked for.
+    fn no_content(
+        &self,
+        page: &Landmarks,
+        title: &str,
+        lacks_records: bool,
+    ) -> Result<Written, Absence> {
+        let shown = Outline::measure(page.document, &self.excluded(page)).text();
+        let is_shell = || lacks_records && self.is_script_shell(page, shown);
+        let absence = absence::stand_in(page, title, shown);
+        absence
+            .or_else(|| is_shell().then_some(Absence::ScriptShell))
+            .map_or(Ok(Written::default()), Err)
+    }
+
+    /// A page emptied by `exclude` is no shell.
+    fn is_script_shell(&self, page: &Landmarks, shown: u32) -> bool {
+        self.exclude.is_empty() && absence::is_script_shell(page, shown)
     }
 
     fn embedded_content(&self, page: &Landmarks, title: &str, shown: &Outline) -> Option<Written> {

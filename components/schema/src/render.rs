@@ -1,0 +1,88 @@
+//! An element as text or as HTML.
+
+use sitesheaf_html::{Document, Edge, NodeId, Tag};
+
+/// The text below `root`, without scripts and templates. Where one run of text meets the next,
+/// white space or the edge of a block gives one space. Preformatted text keeps its own.
+pub fn text(document: &Document, root: NodeId) -> String {
+    let is_verbatim = |node| matches!(document.tag(node), Tag::Pre | Tag::Textarea | Tag::Script);
+    let mut verbatim = document.ancestors(root).filter(|&above| is_verbatim(above)).count();
+    let (mut text, mut is_apart) = (String::new(), false);
+    let mut walk = document.walk(root);
+    while let Some(edge @ (Edge::Open(node) | Edge::Close(node))) = walk.next() {
+        match document.tag(node) {
+            Tag::Text => {
+                let run = document.text(node);
+                let words = if verbatim > 0 { run } else { run.trim() };
+                is_apart |= verbatim == 0 && run.starts_with(char::is_whitespace);
+                if !words.is_empty() {
+                    text.extend((is_apart && !text.is_empty()).then_some(' '));
+                    text.push_str(words);
+                    is_apart = verbatim == 0 && run.ends_with(char::is_whitespace);
+                }
+                walk.skip_subtree();
+            }
+            Tag::Script | Tag::Template if node != root => walk.skip_subtree(),
+            tag => {
+                is_apart |= tag.is_block() || matches!(tag, Tag::Br | Tag::Option);
+                if is_verbatim(node) {
+                    verbatim = if edge == Edge::Open(node) { verbatim + 1 } else { verbatim - 1 };
+                }
+            }
+        }
+    }
+    text.trim().into()
+}
+
+/// `root` with its own tags, as the HTML standard serialises it.
+pub fn html(document: &Document, root: NodeId) -> String {
+    let mut html = String::new();
+    for edge @ (Edge::Open(node) | Edge::Close(node)) in document.walk(root) {
+        match (edge, document.tag(node)) {
+            (_, Tag::Document) | (Edge::Close(_), Tag::Text) => {}
+            (_, Tag::Text) if document.parent(node).is_some_and(|p| is_raw(document.tag(p))) => {
+                html.push_str(document.text(node));
+            }
+            (_, Tag::Text) => escape(document.text(node), false, &mut html),
+            (Edge::Open(_), _) => {
+                html.extend(["<", document.name(node)]);
+                for (name, value) in document.attrs(node) {
+                    html.extend([" ", name, "=\""]);
+                    escape(&value, true, &mut html);
+                    html.push('"');
+                }
+                html.push('>');
+            }
+            (Edge::Close(_), tag) if is_void(tag) || document.name(node) == "param" => {}
+            (Edge::Close(_), _) => html.extend(["</", document.name(node), ">"]),
+        }
+    }
+    html
+}
+
+fn escape(text: &str, is_attribute: bool, html: &mut String) {
+    for c in text.chars() {
+        match c {
+            '&' => html.push_str("&amp;"),
+            '<' => html.push_str("&lt;"),
+            '>' => html.push_str("&gt;"),
+            '\u{a0}' => html.push_str("&nbsp;"),
+            '"' if is_attribute => html.push_str("&quot;"),
+            _ => html.push(c),
+        }
+    }
+}
+
+fn is_raw(tag: Tag) -> bool {
+    use Tag::*;
+    matches!(tag, Script | Style | Xmp | Iframe | Noembed | Noframes | Plaintext)
+}
+
+#[rustfmt::skip]
+fn is_void(tag: Tag) -> bool {
+    use Tag::*;
+    matches!(
+        tag,
+        Area | Base | Br | Col | Embed | Frame | Hr | Img | Input | Link | Meta | Source | Track | Wbr
+    )
+}
