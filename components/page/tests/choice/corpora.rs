@@ -36,6 +36,21 @@ fn documents_come_to_their_end_with_all_their_code() {
     }
 }
 
+#[test]
+#[ignore = "needs the public test files"]
+fn no_code_formula_or_table_row_of_the_fixtures_is_lost() {
+    let files = data::folder("pages-defuddle").read_dir().unwrap().map(|file| file.unwrap().path());
+    let pages: Vec<_> = files.filter(|path| path.extension() == Some("html".as_ref())).collect();
+    assert!(pages.len() > 50);
+    let marks = |text: String| ["```", "$", "\n|"].map(|mark| text.matches(mark).count());
+    let loses = |path: &&_| {
+        let html = read_to_string(path).unwrap();
+        marks(markdown(&html)) != marks(written(&html, true))
+    };
+    let losing: Vec<_> = pages.iter().filter(loses).collect();
+    assert!(losing.is_empty(), "{losing:#?}");
+}
+
 /// The page with the ASCII letters of its text respelt, and without spaces if the script has none.
 fn respell(html: &str, first_letter: char, letters_to_a_sign: usize) -> String {
     let (mut closer, mut count) = (None, 0);

@@ -21,13 +21,17 @@ const SENTENCES: [&str; 8] = [
 ];
 
 fn markdown(html: &str) -> String {
+    written(html, false)
+}
+
+fn written(html: &str, full_page: bool) -> String {
     let source = Source {
         url: Some("https://a.test/farm/crops".into()),
         content_type: None,
         body: html.into(),
     };
     let (selector, exclude, format) = (None, Vec::new(), Format::Markdown);
-    let [full_page, metadata, links, blocks] = [false; 4];
+    let [metadata, links, blocks] = [false; 3];
     let options = Options { format, full_page, selector, exclude, metadata, links, blocks };
     extract(source, &options).unwrap().content.unwrap()
 }

@@ -6,6 +6,7 @@ use super::*;
 fn a_short_page_comes_whole_in_any_frame() {
     let frames = [
         "@",
+        "<header><img src=/Drop.png alt=x></header>@<div class=share><img src=/Drop.png></div>",
         "<header>Drop</header><nav>Drop</nav><main>@</main><aside>Drop</aside><footer>Drop</footer>",
         "<div><a href=/>Drop</a> | <a href=/b>Drop</a></div><div>@</div><div id=footer>Drop</div>",
         "<div class=sidebar><p>Drop</p></div><article>@<div class=share-bar>Drop</div></article>",

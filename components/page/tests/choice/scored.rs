@@ -34,6 +34,7 @@ fn what_lies_between_paragraphs_stays() {
         "<div class=math>\\[Keep\\]</div>",
         "<p><img src=/Keep.png alt=x></p>",
         "<figure><img src=/Keep.png alt=x><figcaption>Keep</figcaption></figure>",
+        "<div class=thumb><img src=/Keep.png alt=x><div class=credit>Keep</div></div>",
         "<h2>Keep</h2><p>Keep</p><h2>Keep</h2>",
         "<ul><li>Keep @<li><a href=/x>Keep</a><li>Keep</ul>",
         "<dl><dt class='sig sig-object'>Keep(x)<dd><p>Keep</p></dl>",
@@ -46,7 +47,8 @@ fn what_lies_between_paragraphs_stays() {
 }
 
 #[test]
-fn code_at_the_very_end_stays() {
+fn code_and_footnotes_at_the_very_end_stay() {
+    assert_whole(&(prose() + "<ol class=footnotes><li>Keep</li></ol>"));
     assert_whole(&(prose() + "<h2>Keep</h2><pre>Keep()</pre>"));
 }
 
