@@ -6,6 +6,7 @@ mod content;
 mod facts;
 #[path = "../../../html/tests/support/pages.rs"]
 mod pages;
+mod records;
 mod selectors;
 
 use sitesheaf_page::{Absence, Format, Options, Page, Source, extract};
