@@ -70,7 +70,7 @@ def rerun(crawl: str, urls: Path) -> None:
 
 
 def report(run: race.Run, log: Path, pages: int) -> None:
-    """The rates come from the server's log, since a crawl admits pages long before it saves them."""
+    """Rates come from the server's log, since a crawl admits pages long before it saves them."""
     times = [float(line) for line in log.read_text().split()]
     if run.saved != pages:
         raise SystemExit(f"saved {run.saved:,} of {pages:,} pages")

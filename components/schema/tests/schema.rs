@@ -86,8 +86,26 @@ fn each_of_many_records_reads_its_neighbours() {
         ("count(preceding-sibling::p) + count(following-sibling::p)", "49999"),
     ];
     let fields = selectors.map(|(xpath, _)| json!({"name": xpath, "selector": xpath}));
-    let found = records(&page, &json!({"base_selector": "p:has(b)", "fields": fields}));
+    let found =
+        records(&page, &json!({"base_selector": "h2 ~ p:has(b):has(~ h3)", "fields": fields}));
     assert_eq!(found, json!(vec![Value::from_iter(selectors); 50_000]));
+}
+
+#[test]
+fn later_siblings_match_as_they_do_without_rewriting() {
+    let list = |selector: &str| value(SHOP, json!({"selector": selector, "type": "list"}));
+    for selector in [
+        "h2 ~ *",
+        "[class~=item] > h2 ~ span ~ ul li, b~i",
+        "div > :not(span ~ *):not([title='~(']) ",
+        ":has(~ ul > li ~ li b)",
+        "div:has(> h2 ~ p ~ ul, > table)",
+        "span:HAS(~ :is(h2 ~ p))",
+    ] {
+        // A comment turns the rewriting off.
+        assert_eq!(list(selector), list(&format!("/**/{selector}")), "{selector}");
+        assert_ne!(list(selector), json!([]), "{selector}");
+    }
 }
 
 #[test]

@@ -3,15 +3,18 @@
 use std::fmt;
 
 use cssparser::{ParseError, ToCss};
-use selectors::SelectorImpl;
-use selectors::parser::{self, SelectorParseErrorKind};
+use selectors::parser::{self, ParseRelative, SelectorParseErrorKind};
+use selectors::{SelectorImpl, SelectorList};
+
+use super::Selectors;
+use super::siblings::{Run, Runs};
 
 /// Only what the markup settles, since a fetched page has no state such as `:hover`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Css;
 
 impl SelectorImpl for Css {
-    type ExtraMatchingData<'a> = ();
+    type ExtraMatchingData<'a> = Option<&'a mut Runs>;
     type AttrValue = Word;
     type Identifier = Word;
     type LocalName = Word;
@@ -57,6 +60,10 @@ impl<'i> parser::Parser<'i> for Css {
         let class = match &*name.to_ascii_lowercase() {
             "contains" | "-soup-contains" => PseudoClass::Contains,
             "-soup-contains-own" => PseudoClass::ContainsOwn,
+            side @ ("-up-to" | "-from") => {
+                let selectors = Selectors(SelectorList::parse(self, input, ParseRelative::No)?);
+                return Ok(PseudoClass::Run(Run { selectors, is_after: side == "-up-to" }));
+            }
             _ => return unsupported(),
         };
         input
@@ -109,7 +116,7 @@ impl ToCss for Never {
 
 impl parser::PseudoElement for Never {}
 
-/// The pseudo-classes that are not about the tree's shape. Beautiful Soup has the last two.
+/// The pseudo-classes that the crate lacks. Those about text are Beautiful Soup's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PseudoClass {
     Link,
@@ -117,6 +124,7 @@ pub enum PseudoClass {
     Disabled,
     Contains(Vec<String>),
     ContainsOwn(Vec<String>),
+    Run(Run),
 }
 
 type Parsed = Result<PseudoClass, ParseError<SelectorParseErrorKind>>;

@@ -111,10 +111,17 @@ impl selectors::Element for Element<'_> {
         true
     }
 
-    fn match_non_ts_pseudo_class(&self, class: &PseudoClass, _: &mut MatchingContext<Css>) -> bool {
+    fn match_non_ts_pseudo_class(
+        &self,
+        class: &PseudoClass,
+        context: &mut MatchingContext<Css>,
+    ) -> bool {
         let Self { document, node } = *self;
         let holds_any = |text: &str, all: &[String]| all.iter().any(|part| text.contains(part));
         match class {
+            PseudoClass::Run(run) => {
+                context.extra_data.as_mut().is_some_and(|runs| runs.holds(run, document, node))
+            }
             PseudoClass::Link => self.is_link(),
             PseudoClass::Checked if document.tag(node) == Tag::Option => {
                 document.has_attr(node, "selected")

@@ -2,6 +2,7 @@
 
 mod dialect;
 mod element;
+mod siblings;
 
 use dialect::Css;
 use element::Element;
@@ -12,24 +13,33 @@ use selectors::context::{
 use selectors::matching::matches_selector_list;
 use selectors::parser::{ParseRelative, SelectorParseErrorKind};
 use selectors::{Element as _, SelectorList};
+use siblings::Runs;
 use sitesheaf_html::{Document, NodeId, NodeSet};
 
 /// The crate parses and matches by recursion, once for each bracket and combinator.
 const MOST_STEPS: usize = 64;
 
 /// A parsed selector list.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selectors(SelectorList<Css>);
 
 impl Selectors {
     pub fn parse(list: &str) -> Result<Self, String> {
         let steps = |selector: &str| selector.matches([' ', '\t', '\n', '>', '+', '~']).count();
         if list.matches('(').count() > MOST_STEPS
+            // A comma inside a string or a bracket would hide steps from the next test.
+            || list.matches(['+', '~']).count() > 16 * MOST_STEPS
             || list.split(',').any(|one| steps(one) > MOST_STEPS)
         {
             return Err(format!(
                 "the selector `{list}` has more than {MOST_STEPS} brackets or steps"
             ));
         }
+        let written = Self::read(list)?;
+        Ok(siblings::rewrite(list).and_then(|fast| Self::read(&fast).ok()).unwrap_or(written))
+    }
+
+    fn read(list: &str) -> Result<Self, String> {
         let mut input = cssparser::Parser::new(list);
         let parsed = SelectorList::parse(&Css, &mut input, ParseRelative::No);
         parsed.map(Self).map_err(|error| {
@@ -70,9 +80,9 @@ impl Selectors {
     }
 }
 
-/// Remembers, for one page, what `:nth-child` and `:has` have found.
+/// Remembers, for one page, what `:nth-child`, `:has` and `~` have found.
 #[derive(Default)]
-pub struct Matcher(SelectorCaches);
+pub struct Matcher(SelectorCaches, Runs);
 
 impl Matcher {
     /// A test for nodes. `scope` is the element that `:scope` stands for.
@@ -90,6 +100,7 @@ impl Matcher {
             NeedsSelectorFlags::No,
             MatchingForInvalidation::No,
         );
+        context.extra_data = Some(&mut self.1);
         context.scope_element = scope.map(|node| Element { document, node }.opaque());
         move |node| {
             document.is_element(node)

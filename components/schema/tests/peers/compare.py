@@ -5,6 +5,7 @@ element of random pages. Each case of ../cases.json is compared with crawl4ai.
 """
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -12,7 +13,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import crawl4ai
 from lxml import html
 
 TESTS = Path(__file__).parent.parent
@@ -101,6 +101,9 @@ def loosely(value: Any) -> Any:
 
 
 def against_crawl4ai() -> int:
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"  # or importing it may fetch a price list
+    import crawl4ai
+
     faults = 0
     for case in json.loads((TESTS / "cases.json").read_text()):
         page, schema = (TESTS / "pages" / case["page"]).read_text(), case["schema"]
