@@ -4,9 +4,13 @@ mod support;
 
 mod bulk;
 mod convert;
+mod crawl;
 mod fetching;
 mod manual;
 mod outputs;
+mod pipes;
+mod records;
+mod rerun;
 mod resume;
 mod safety;
 mod sources;

@@ -2,8 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use serde_json::Value;
-
 use crate::support::*;
 
 #[test]
@@ -59,8 +57,7 @@ fn metadata_chunks_and_llms_txt_describe_the_pages() {
     assert!(dir.read("out/00001.md").starts_with(&front), "{}", dir.read("out/00001.md"));
     assert!(dir.run(&format!("sheaf convert {url} --front-matter")).stdout.starts_with(&front));
 
-    let chunks: Vec<Value> =
-        dir.read("out/chunks.jsonl").lines().map(|it| it.parse().unwrap()).collect();
+    let chunks = dir.json_lines("out/chunks.jsonl");
     assert_eq!((chunks.len(), &chunks[1]["url"]), (4, &url.as_str().into()));
     assert_eq!(chunks[1]["headings"], serde_json::json!(["/p/0", "Next"]));
     assert_eq!(chunks[1]["text"], "## Next\n\nA second section, with a sentence.");

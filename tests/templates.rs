@@ -9,7 +9,7 @@ const NOTICE: &str =
 const WARNING: &str = "Warning: unplug the machine before you open it.";
 
 fn shop(pages: usize) -> Server {
-    Server::site(pages, |request| {
+    Server::site(pages, move |request| {
         let path = &request.path;
         let number: u64 = path[3..].parse().unwrap();
         std::thread::sleep(Duration::from_millis(if number == 5 { 300 } else { number % 7 }));
@@ -26,7 +26,10 @@ fn shop(pages: usize) -> Server {
              <h2>About the workshop</h2><p>Our workshop has made parts by hand for many years.</p>",
             story.repeat(number as usize % 3 + 1)
         );
-        Reply::html(article(path, &content))
+        let links: String = (1..4)
+            .map(|n| format!("<a href=/p/{}>More</a>", (number * 3 + n) % pages as u64))
+            .collect();
+        Reply::html(format!("{}<footer>{links}</footer>", article(path, &content)))
     })
 }
 
@@ -56,12 +59,16 @@ fn the_result_is_the_same_at_any_concurrency_and_across_a_kill() {
     let (site, dir) = (shop(60), Scratch::new());
     dir.run(&format!("sheaf bulk {} --out fast", site.base)).exits(0);
     for files in [5, 25, 40] {
-        let mut child =
-            dir.spawn(&format!("sheaf bulk {} --out out --concurrency 1 --resume", site.base));
-        wait_until(|| dir.markdown_files("out") >= files);
-        child.kill().unwrap();
-        child.wait().unwrap();
+        dir.kill_at(files, &format!("sheaf bulk {} --out out --concurrency 1 --resume", site.base));
     }
     dir.run("sheaf bulk --out out --resume").exits(0);
     assert_eq!(dir.pages("out"), dir.pages("fast"));
+    for strategy in ["bfs", "dfs"] {
+        dir.run(&format!(
+            "sheaf crawl {} --out {strategy} --strategy {strategy}",
+            site.url("/p/0")
+        ))
+        .exits(0);
+        assert_eq!(dir.pages(strategy), dir.pages("fast"));
+    }
 }

@@ -53,6 +53,10 @@ impl Reply {
         Self::status(302).header("Location", to)
     }
 
+    pub fn moved(to: &str) -> Self {
+        Self::status(301).header("Location", to)
+    }
+
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.into(), value.into()));
         self
@@ -69,6 +73,13 @@ pub fn article(name: &str, extra: &str) -> String {
         "<!doctype html><title>{name}</title><nav><a href='/'>Home</a></nav><main><h1>{name}</h1>\
          <p>This is the page called {name}, and it says enough to be worth keeping.</p>{extra}</main>"
     )
+}
+
+/// A page that links to each of `targets`.
+pub fn linking<T: std::fmt::Display>(name: &str, targets: impl IntoIterator<Item = T>) -> Reply {
+    let links: String =
+        targets.into_iter().map(|to| format!("<li><a href='{to}'>link</a>")).collect();
+    Reply::html(format!("{}<footer><ul>{links}</ul></footer>", article(name, "")))
 }
 
 pub fn urlset(urls: impl IntoIterator<Item = String>) -> String {
@@ -121,6 +132,11 @@ impl Server {
     /// The requests whose path starts with `prefix`.
     pub fn requests(&self, prefix: &str) -> Vec<Request> {
         self.log.lock().unwrap().iter().filter(|it| it.path.starts_with(prefix)).cloned().collect()
+    }
+
+    /// The paths requested, in order, without robots.txt.
+    pub fn paths(&self) -> Vec<String> {
+        self.requests("/").into_iter().map(|it| it.path).filter(|it| it != "/robots.txt").collect()
     }
 
     pub fn forget(&self) {

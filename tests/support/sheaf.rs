@@ -85,6 +85,18 @@ impl Scratch {
             .collect()
     }
 
+    pub fn json_lines(&self, name: &str) -> Vec<serde_json::Value> {
+        self.read(name).lines().map(|line| line.parse().unwrap()).collect()
+    }
+
+    /// Runs a command until it has written this many pages to `out`, and kills it.
+    pub fn kill_at(&self, files: usize, line: &str) {
+        let mut child = self.spawn(line);
+        wait_until(|| self.markdown_files("out") >= files);
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+
     pub fn markdown_files(&self, folder: &str) -> usize {
         let entries = fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
         entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(".md")).count()

@@ -2,7 +2,9 @@
 
 mod args;
 mod commands;
+mod job_file;
 mod progress;
+mod signals;
 mod terminal;
 
 use std::num::NonZero;
@@ -51,6 +53,10 @@ fn run(command: Command) -> anyhow::Result<Exit> {
     let exit = runtime.block_on(async {
         match command {
             Command::Bulk(args) => commands::bulk::run(args).await,
+            Command::Crawl(args) => commands::crawl::run(args).await,
+            Command::Batch(args) => commands::batch::run(args).await,
+            Command::Validate(args) => commands::validate::run(args).await,
+            Command::Rank(args) => commands::rank::run(&args),
             Command::Convert(args) => commands::convert::run(args).await,
             Command::Map(args) => commands::map::run(args).await,
             Command::Status(args) => commands::status::run(&args),

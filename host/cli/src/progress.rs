@@ -88,19 +88,32 @@ pub fn summary_lines(summary: &Summary) -> Vec<String> {
     if duplicates > 0 {
         counts += &format!(", {}", counted(duplicates, "duplicate"));
     }
+    if summary.delisted > 0 {
+        counts += &format!(", {} no longer listed", summary.delisted);
+    }
     if pending > 0 {
         counts += &format!(", {pending} pending");
     }
-    let mut lines = vec![
-        format!("{}: {counts}", counted(selected, "URL")),
-        format!("{html} of HTML to {markdown} of Markdown in {elapsed_secs:.1} s"),
-    ];
+    let mut lines = vec![format!("{}: {counts}", counted(selected, "URL"))];
+    match summary.markdown_bytes {
+        0 => lines[0] += &format!(", in {elapsed_secs:.1} s"),
+        _ => lines.push(format!("{html} of HTML to {markdown} of Markdown in {elapsed_secs:.1} s")),
+    }
     let mut reasons: Vec<_> = summary.failures_by_reason.iter().collect();
     reasons.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
     let shown = reasons.iter().take(SHOWN_REASONS);
     lines.extend(shown.map(|(reason, count)| format!("{count:>7}  {}", inert(reason))));
     if reasons.len() > SHOWN_REASONS {
         lines.push("         and other reasons: see failures.csv".into());
+    }
+    lines.extend(
+        summary.traps.iter().take(SHOWN_REASONS).map(|trap| format!("trap: {}", inert(trap))),
+    );
+    if let Some(changes) = &summary.changes {
+        lines.push(format!(
+            "{} new, {} changed, {} removed",
+            changes["new"], changes["changed"], changes["removed"]
+        ));
     }
     if summary.unread_sitemaps > 0 {
         let unread = counted(summary.unread_sitemaps as u64, "sitemap");

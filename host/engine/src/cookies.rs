@@ -8,7 +8,11 @@ use thiserror::Error;
 use url::Url;
 
 #[derive(Clone, Default)]
-pub struct Cookies(CookieStore);
+pub struct Cookies {
+    store: CookieStore,
+    /// The file that the jar was filled from.
+    file: String,
+}
 
 /// Names the place of a fault, and never the text there, which may be a secret.
 #[derive(Debug, Error)]
@@ -54,7 +58,7 @@ impl Cookies {
         } else {
             netscape(file)?
         };
-        let mut jar = Self::default();
+        let mut jar = Self { file: file.into(), ..Self::default() };
         for (number, cookie) in (1..).zip(exported) {
             if cookie.expires.is_none_or(|at| at <= 0.0 || at > now_secs as f64) {
                 jar.insert(cookie).ok_or(CookieFileError::Scope(number))?;
@@ -72,12 +76,19 @@ impl Cookies {
         if !exported.host_only.unwrap_or(!exported.domain.starts_with('.')) {
             cookie.set_domain(url.host_str()?.to_owned());
         }
-        self.0.insert_raw(&cookie, &url).ok().map(drop)
+        self.store.insert_raw(&cookie, &url).ok().map(drop)
+    }
+
+    pub(crate) fn identity(&self) -> &[u8] {
+        self.file.as_bytes()
     }
 
     pub(crate) fn send(&self, url: &Url, headers: &mut HeaderMap) {
-        let mut pairs: Vec<_> =
-            self.0.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
+        let mut pairs: Vec<_> = self
+            .store
+            .get_request_values(url)
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
         if pairs.is_empty() {
             return;
         }
@@ -90,7 +101,8 @@ impl Cookies {
     pub(crate) fn receive(&mut self, url: &Url, headers: &HeaderMap) {
         let values = headers.get_all(SET_COOKIE).iter();
         let texts = values.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
-        self.0.store_response_cookies(texts.filter_map(|text| RawCookie::parse(text).ok()), url);
+        self.store
+            .store_response_cookies(texts.filter_map(|text| RawCookie::parse(text).ok()), url);
     }
 }
 

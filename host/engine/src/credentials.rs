@@ -1,6 +1,6 @@
 //! The user's secrets, and the origins that they may go to. Nothing here can be printed or stored.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
@@ -18,7 +18,7 @@ pub struct Credentials {
     pub origins_are_final: bool,
     pub headers: HeaderMap,
     pub cookies: Option<Cookies>,
-    logins: HashMap<String, HeaderValue>,
+    logins: BTreeMap<String, HeaderValue>,
     /// What sites set, kept apart so that the user's cookies never reach another port or subdomain.
     session: Cookies,
 }
@@ -63,6 +63,23 @@ impl Credentials {
             headers.extend(self.headers.clone());
         }
         self.jar(url).send(url, headers);
+    }
+
+    /// All that tells this run from one with other secrets. It covers every origin, since a site can
+    /// pass a sign-in on to another through cookies.
+    pub(crate) fn identity(&self, url: &Url) -> Vec<u8> {
+        let mut parts: Vec<&[u8]> = Vec::new();
+        parts.extend(
+            self.headers.iter().flat_map(|(name, value)| [name.as_ref(), value.as_bytes()]),
+        );
+        parts.extend(self.cookies.as_ref().map(Cookies::identity));
+        if !parts.is_empty() && self.origins.contains(address::origin(url)) {
+            parts.push(b"sent");
+        }
+        parts.extend(
+            self.logins.iter().flat_map(|(origin, login)| [origin.as_bytes(), login.as_bytes()]),
+        );
+        parts.join(&b'\n')
     }
 
     pub(crate) fn jar(&mut self, url: &Url) -> &mut Cookies {

@@ -39,6 +39,10 @@ pub enum Failure {
     Parser(String),
     #[error("unreadable: {0}")]
     Unreadable(String),
+    #[error("out of scope: it redirects to {0}")]
+    OutOfScope(String),
+    #[error("no longer listed")]
+    Delisted,
     #[error("duplicate of {0}")]
     Duplicate(String),
 }

@@ -7,6 +7,7 @@ use async_lock::OnceCell;
 use url::Url;
 
 use crate::robots::Robots;
+use crate::throttle::Throttle;
 use crate::{Failure, address, lock};
 
 /// Idle origins are forgotten past this many, so a list of a million sites needs no more memory.
@@ -17,6 +18,7 @@ pub(crate) struct Site {
     pub robots: OnceCell<Result<Robots, Failure>>,
     /// Held while waiting for a turn, so each site has one request in the queue for a slot.
     pub turnstile: async_lock::Mutex<()>,
+    pub throttle: Mutex<Throttle>,
 }
 
 #[derive(Default)]

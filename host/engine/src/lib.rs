@@ -7,17 +7,20 @@
 pub mod address;
 mod client;
 mod cookies;
+pub mod crawl;
 mod credentials;
 mod failure;
 mod hosts;
 mod pace;
 pub mod page;
 pub mod publish;
+pub mod rank;
 pub mod robots;
 mod run;
 pub mod seam;
 mod settings;
 pub mod sources;
+mod throttle;
 mod visit;
 
 pub use client::Client;
@@ -25,7 +28,7 @@ pub use cookies::{CookieFileError, Cookies};
 pub use credentials::Credentials;
 pub use failure::{Failure, Fatal};
 pub use pace::LocalPacer;
-pub use run::{Ending, Pipeline, run};
+pub use run::{Ending, Pipeline, Work, run};
 pub use settings::{FetchSettings, MAX_PAGE_BYTES, Selection};
 pub use visit::{Outcome, Saved, fetch_page};
 

@@ -31,6 +31,8 @@ pub struct Options {
     pub metadata: bool,
     pub links: bool,
     pub blocks: bool,
+    /// A schema for the `select` interface, as JSON.
+    pub schema: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,21 +87,31 @@ pub struct Page {
     pub metadata: Option<Box<Metadata>>,
     pub links: Vec<Link>,
     pub blocks: Vec<Block>,
+    /// What the schema gave, as a JSON array.
+    pub records: Option<String>,
 }
 
 impl Page {
+    pub fn has_records(&self) -> bool {
+        self.records.as_deref().is_some_and(|records| records != "[]")
+    }
+
     /// The page as `--format json` gives it.
     pub fn to_json(&self, url: Option<&Url>) -> serde_json::Value {
         let mut metadata =
             serde_json::json!(self.metadata.as_deref().unwrap_or(&Metadata::default()));
         metadata["title"] = self.title.as_str().into();
-        serde_json::json!({
+        let mut json = serde_json::json!({
             "url": url,
             "title": self.title,
             "metadata": metadata,
             "markdown": self.content,
             "links": self.links,
-        })
+        });
+        if let Some(records) = &self.records {
+            json["data"] = records.parse().unwrap_or_default();
+        }
+        json
     }
 }
 

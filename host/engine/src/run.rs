@@ -23,10 +23,19 @@ const PAUSED_HOSTS: usize = 16;
 /// Everything that a job runs on.
 pub struct Pipeline<'a> {
     pub client: &'a Client,
-    pub parser: &'a dyn Parser,
-    pub options: &'a Arc<Options>,
+    pub work: Work<'a>,
     pub frontier: &'a dyn Frontier,
     pub sink: &'a dyn Sink,
+    /// Lease no further ahead than the concurrency, for a frontier whose order matters more than speed.
+    pub in_order: bool,
+}
+
+/// What is done with each URL.
+#[derive(Clone, Copy)]
+pub enum Work<'a> {
+    Parse(&'a dyn Parser, &'a Arc<Options>),
+    /// Only find out whether it is alive.
+    Probe,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +49,8 @@ pub enum Ending {
 /// Runs a job until its frontier is empty or `stop` resolves.
 pub async fn run(pipeline: &Pipeline<'_>, stop: impl Future<Output = ()>) -> Result<Ending, Fatal> {
     let parse_room = ParseRoom::new();
-    let per_host = pipeline.client.settings.concurrency + ParseRoom::PLACES + 2 * BATCH;
+    let ahead = if pipeline.in_order { 0 } else { ParseRoom::PLACES + 2 * BATCH };
+    let per_host = pipeline.client.settings.concurrency.max(1) + ahead;
     let mut room = Room { total: per_host * PAUSED_HOSTS, per_host, leased: HashMap::new() };
     let mut visits = FuturesUnordered::new();
     let mut done = Vec::new();
@@ -78,7 +88,9 @@ pub async fn run(pipeline: &Pipeline<'_>, stop: impl Future<Output = ()>) -> Res
                 if done.is_empty() {
                     timer = pipeline.client.network.clock.sleep(BATCH_WAIT).fuse();
                 }
-                done.push(outcome?);
+                let (outcome, adopted) = outcome?;
+                adopted.iter().for_each(|adopted| room.take(&adopted.task));
+                done.extend([outcome].into_iter().chain(adopted));
             }
         }
     }

@@ -57,6 +57,25 @@ pub trait Fetcher: Movable + Sharable {
     async fn fetch(&self, request: Request) -> Result<Response, Failure>;
 }
 
+pub struct Stored {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Option<Bytes>,
+}
+
+/// Answers from earlier runs. A key may hold secrets, so only a cryptographic hash of it may be
+/// stored. A fault is only a miss.
+#[cfg_attr(not(target_family = "wasm"), async_trait)]
+#[cfg_attr(target_family = "wasm", async_trait(?Send))]
+pub trait Cache: Movable + Sharable {
+    /// The body is left out of an answer that is `max_age` old or older.
+    async fn load(&self, key: &[u8], max_age: Duration) -> Option<Stored>;
+    /// Sets an answer's age back to zero, and gives it with its body.
+    async fn renew(&self, key: &[u8]) -> Option<Stored>;
+    async fn store(&self, key: &[u8], answer: Stored);
+    async fn remove(&self, key: &[u8]);
+}
+
 /// Keeps one rate and one back-off for each host.
 #[cfg_attr(not(target_family = "wasm"), async_trait)]
 #[cfg_attr(target_family = "wasm", async_trait(?Send))]
@@ -117,6 +136,14 @@ impl Room {
     }
 }
 
+pub enum Owner {
+    Task,
+    /// Another URL of the job, which is fetched in its own right.
+    Other(Url),
+    /// The last hop, which the frontier has just leased to this visit.
+    Adopted(Task),
+}
+
 /// The queue and the visited set. A URL is admitted once, leased, and acknowledged only after its
 /// result is stored. A lease that is never acknowledged is given out again when the job resumes.
 #[cfg_attr(not(target_family = "wasm"), async_trait)]
@@ -124,8 +151,17 @@ impl Room {
 pub trait Frontier: Movable + Sharable {
     /// Gives nothing only when no waiting URL fits the room.
     async fn lease(&self, room: Room) -> Result<Vec<Task>, Fatal>;
-    /// The last of `hops` that is another page of this job. `task` was redirected along them.
-    async fn owner(&self, task: &Task, hops: &[Url]) -> Result<Option<Url>, Fatal>;
+    /// Why a redirect is not to be followed: it leaves the scope, or is permanent and leads to another
+    /// page of this job.
+    async fn refusal(
+        &self,
+        task: &Task,
+        to: &Url,
+        for_good: bool,
+    ) -> Result<Option<Failure>, Fatal>;
+    /// Whose result it is, now that `task` was redirected along `hops` and, if `fruitful`, found a page.
+    async fn owner(&self, task: &Task, hops: &[Url], fruitful: bool) -> Result<Owner, Fatal>;
+    /// A crawl's frontier also admits the outcomes' links, in the same step.
     async fn acknowledge(&self, outcomes: Arc<[Outcome]>) -> Result<(), Fatal>;
 }
 
@@ -161,6 +197,7 @@ pub trait Watcher: Movable + Sharable {
 #[derive(Clone)]
 pub struct Network {
     pub fetcher: Arc<dyn Fetcher>,
+    pub cache: Option<Arc<dyn Cache>>,
     pub pacer: Arc<dyn Pacer>,
     pub clock: Arc<dyn Clock>,
     pub watcher: Arc<dyn Watcher>,

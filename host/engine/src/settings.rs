@@ -1,5 +1,6 @@
 //! What a user decides about fetching and choosing URLs. None of it is secret, so all of it is stored.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,13 @@ pub struct FetchSettings {
     pub ignore_robots: bool,
     pub allow_private: bool,
     pub user_agent: String,
+    /// Let each host's delay follow its latency and its refusals, up to `autothrottle_max_ms`.
+    pub autothrottle: bool,
+    pub autothrottle_max_ms: u64,
+    /// The folder of stored answers, for a host that has folders.
+    pub http_cache: Option<PathBuf>,
+    /// How long a stored answer is used without asking the site.
+    pub max_age_secs: u64,
 }
 
 impl Default for FetchSettings {
@@ -32,6 +40,10 @@ impl Default for FetchSettings {
             delay_ms: 0,
             timeout_ms: 30_000,
             retries: 1,
+            autothrottle: false,
+            autothrottle_max_ms: 30_000,
+            http_cache: None,
+            max_age_secs: 0,
             ignore_robots: false,
             allow_private: false,
             user_agent: concat!("Sitesheaf/", env!("CARGO_PKG_VERSION")).into(),

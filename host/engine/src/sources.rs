@@ -25,6 +25,10 @@ const REPORTED_LINES: u64 = 20;
 pub enum Input {
     /// A sitemap, feed or list; or a site, when the path is `/` or names a folder of pages.
     Remote(Url),
+    /// The same; but where that gives nothing, it is itself the page.
+    RemoteOrPage(Url),
+    /// Pages that the user named one by one.
+    Pages(Vec<String>),
     Local {
         name: String,
         body: Body,
@@ -133,6 +137,19 @@ impl Lister<'_> {
                 (name, result)
             }
             Input::Remote(url) => (url.to_string(), self.read_remote(&url).await?),
+            Input::RemoteOrPage(url) => match self.read_remote(&url).await? {
+                Err(_) if self.pages == 0 && self.children.is_empty() => {
+                    return self.take(Found { pages: vec![url.into()], ..Found::default() }, false);
+                }
+                result => (url.to_string(), result),
+            },
+            Input::Pages(pages) => {
+                self.take(Found { pages, ..Found::default() }, true)?;
+                return self
+                    .client
+                    .credentials()
+                    .offer("the job", std::mem::take(&mut self.origins));
+            }
         };
         if self.pages > 0 || !self.children.is_empty() {
             self.tolerate(&name, std::mem::replace(&mut result, Ok(())));

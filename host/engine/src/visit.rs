@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use async_lock::{Semaphore, SemaphoreGuardArc};
 use http::header::CONTENT_TYPE;
-use http::{HeaderMap, StatusCode};
+use http::{HeaderMap, Method, StatusCode};
 use url::Url;
 
-use crate::client::{Ask, Trail, content_length};
-use crate::page::{Absence, Options, Page, Source};
-use crate::seam::{Parser, Task};
-use crate::{Client, Failure, Fatal, MAX_PAGE_BYTES, Pipeline};
+use crate::client::{Ask, Hop, Trail, content_length};
+use crate::page::{Absence, Link, Options, Page, Source};
+use crate::seam::{Frontier, Owner, Parser, Task};
+use crate::{Client, Failure, Fatal, MAX_PAGE_BYTES, Pipeline, Work};
 
 const LARGE_BYTES: usize = 64 << 10;
 /// Content past this size keeps its place in the parse room until it is stored.
@@ -48,9 +48,11 @@ impl ParseRoom {
 pub struct Outcome {
     pub task: Task,
     pub result: Result<Saved, Failure>,
+    /// A page with nothing worth saving can still lead to others.
+    pub links: Vec<Link>,
 }
 
-/// A page that came with HTTP 200, was HTML and had content.
+/// A page that came with HTTP 200, was HTML and had content; or, for a probe, a URL that is alive.
 #[derive(Debug)]
 pub struct Saved {
     /// After redirects.
@@ -68,65 +70,152 @@ pub async fn fetch_page(
     options: &Arc<Options>,
     url: Url,
 ) -> Result<Saved, Failure> {
-    load(client, parser, options, &ParseRoom::new(), &mut Trail::new(url)).await
+    let mut visit = Visit { client, job: None, trail: Trail::new(url), links: Vec::new() };
+    let mut saved =
+        visit.load(parser, options, &ParseRoom::new()).await.map_err(|stop| match stop {
+            Stop::Page(failure) => failure,
+            Stop::Job(fatal) => Failure::Unreadable(fatal.to_string()),
+        })?;
+    saved.page.links = visit.links;
+    Ok(saved)
 }
 
+/// Gives a second outcome when the frontier adopts the URL that the task was redirected to.
 pub(crate) async fn visit(
     pipeline: &Pipeline<'_>,
-    parse_room: &ParseRoom,
+    room: &ParseRoom,
     task: Task,
-) -> Result<Outcome, Fatal> {
-    let Pipeline { client, parser, options, frontier, .. } = *pipeline;
-    let mut trail = Trail::new(task.url.clone());
-    let mut result = load(client, parser, options, parse_room, &mut trail).await;
+) -> Result<(Outcome, Option<Outcome>), Fatal> {
+    let Pipeline { client, frontier, .. } = *pipeline;
+    let mut visit = Visit {
+        client,
+        job: Some((frontier, &task)),
+        trail: Trail::new(task.url.clone()),
+        links: Vec::new(),
+    };
+    let result = match pipeline.work {
+        Work::Parse(parser, options) => visit.load(parser, options, room).await,
+        Work::Probe => visit.probe().await.map_err(Stop::Page),
+    };
+    let result = match result {
+        Ok(saved) => Ok(saved),
+        Err(Stop::Page(failure)) => Err(failure),
+        Err(Stop::Job(fatal)) => return Err(fatal),
+    };
+    let Visit { trail, links, .. } = visit;
 
-    // A detour that came back, as for a cookie, led nowhere; nor did an endless one.
+    // A detour that came back, as for a cookie, led nowhere; nor did an endless or a refused one.
     let back_home = trail.hops.iter().rposition(|hop| *hop == task.url).unwrap_or(0);
     let away = &trail.hops[back_home + 1..];
-    if !away.is_empty()
-        && !matches!(result, Err(Failure::TooManyRedirects(_)))
-        && let Some(owner) = frontier.owner(&task, away).await?
-    {
-        result = Err(Failure::Duplicate(owner.into()));
-    }
-    Ok(Outcome { task, result })
+    let owner = match &result {
+        _ if away.is_empty() => Owner::Task,
+        Err(Failure::TooManyRedirects(_) | Failure::Duplicate(_) | Failure::OutOfScope(_)) => {
+            Owner::Task
+        }
+        _ => frontier.owner(&task, away, result.is_ok() || !links.is_empty()).await?,
+    };
+    let duplicate = |task, of: &Url| Outcome {
+        task,
+        result: Err(Failure::Duplicate(of.to_string())),
+        links: Vec::new(),
+    };
+    Ok(match owner {
+        Owner::Task => (Outcome { task, result, links }, None),
+        Owner::Other(url) => (duplicate(task, &url), None),
+        Owner::Adopted(new) => {
+            (duplicate(task, &new.url), Some(Outcome { task: new, result, links }))
+        }
+    })
 }
 
-async fn load(
-    client: &Client,
-    parser: &dyn Parser,
-    options: &Arc<Options>,
-    parse_room: &ParseRoom,
-    trail: &mut Trail,
-) -> Result<Saved, Failure> {
-    loop {
-        let answer = client.get(trail, &PAGE).await?;
-        if answer.status != StatusCode::OK {
-            return Err(Failure::Status(answer.status.as_u16()));
-        }
-        if answer.rest.is_some() {
-            return Err(Failure::TooLarge(MAX_PAGE_BYTES));
-        }
-        let html_bytes = answer.body.len();
-        let place = parse_room.enter(html_bytes).await;
-        drop(answer.slot);
-        let url = trail.end().clone();
-        let content_type = content_type(&answer.headers);
-        let source = Source { url: Some(url.clone()), content_type, body: answer.body };
-        let mut page = parser.page(source, options).await?;
-        match page.absence.take() {
-            Some(Absence::Refresh(location)) => trail.follow(&location)?,
-            Some(absence) => return Err(absence.into()),
-            None => {
-                return Ok(Saved {
-                    _place: Some(place).filter(|_| page.content.len() > HUGE_CONTENT_BYTES),
-                    url,
-                    page,
-                    html_bytes: html_bytes as u64,
-                    fetch_ms: trail.spent.as_millis() as u64,
-                });
+struct Visit<'a> {
+    client: &'a Client,
+    job: Option<(&'a dyn Frontier, &'a Task)>,
+    trail: Trail,
+    links: Vec<Link>,
+}
+
+enum Stop {
+    Page(Failure),
+    Job(Fatal),
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Page(failure)
+    }
+}
+
+impl Visit<'_> {
+    async fn load(
+        &mut self,
+        parser: &dyn Parser,
+        options: &Arc<Options>,
+        room: &ParseRoom,
+    ) -> Result<Saved, Stop> {
+        loop {
+            let answer = match self.client.hop(&mut self.trail, &PAGE).await? {
+                Hop::Arrived(answer) => answer,
+                Hop::Redirected { for_good } => {
+                    self.check_redirect(for_good).await?;
+                    continue;
+                }
+            };
+            if answer.status != StatusCode::OK {
+                return Err(Failure::Status(answer.status.as_u16()).into());
+            }
+            if answer.rest.is_some() {
+                return Err(Failure::TooLarge(MAX_PAGE_BYTES).into());
+            }
+            let html_bytes = answer.body.len();
+            let place = room.enter(html_bytes).await;
+            drop(answer.slot);
+            let (url, content_type) =
+                (Some(self.trail.end().clone()), content_type(&answer.headers));
+            let mut page =
+                parser.page(Source { url, content_type, body: answer.body }, options).await?;
+            self.links = std::mem::take(&mut page.links);
+            match page.absence.take() {
+                Some(Absence::Refresh(location)) => {
+                    self.links.clear();
+                    self.trail.follow(&location)?;
+                    self.check_redirect(false).await?;
+                }
+                Some(Absence::Empty) if page.has_records() => {
+                    return Ok(self.saved(page, html_bytes, None));
+                }
+                Some(absence) => {
+                    self.client.distrust(self.trail.end()).await;
+                    return Err(Failure::from(absence).into());
+                }
+                None => {
+                    let place = Some(place).filter(|_| page.content.len() > HUGE_CONTENT_BYTES);
+                    return Ok(self.saved(page, html_bytes, place));
+                }
             }
         }
+    }
+
+    async fn check_redirect(&self, for_good: bool) -> Result<(), Stop> {
+        let Some((frontier, task)) = self.job else { return Ok(()) };
+        let refusal =
+            frontier.refusal(task, self.trail.end(), for_good).await.map_err(Stop::Job)?;
+        refusal.map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
+    /// Many servers answer HEAD wrongly, so only GET can show that a URL is dead.
+    async fn probe(&mut self) -> Result<Saved, Failure> {
+        let head = Ask { method: Method::HEAD, ..Ask::ANYTHING };
+        if self.client.get(&mut self.trail, &head).await.is_err() {
+            self.trail = Trail::new(self.trail.hops[0].clone());
+            self.client.get(&mut self.trail, &Ask::ANYTHING).await?;
+        }
+        Ok(self.saved(Page::default(), 0, None))
+    }
+
+    fn saved(&self, page: Page, html_bytes: usize, place: Option<SemaphoreGuardArc>) -> Saved {
+        let (url, fetch_ms) = (self.trail.end().clone(), self.trail.spent.as_millis() as u64);
+        Saved { url, page, html_bytes: html_bytes as u64, fetch_ms, _place: place }
     }
 }
 

@@ -1,8 +1,10 @@
 //! A job as its folder remembers it. Nothing here is secret.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use sitesheaf_engine::crawl::Crawl;
 use sitesheaf_engine::page::Options;
 use sitesheaf_engine::{Fatal, FetchSettings, Selection, address};
 use url::Url;
@@ -12,13 +14,45 @@ use crate::{Access, Needs, Source};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Job {
+    pub kind: Kind,
+    /// For a crawl, its seeds.
     pub sources: Vec<Source>,
     pub selection: Selection,
     pub extract: Options,
     pub output: Output,
+    /// JSON Lines, CSV or SQLite files that also get each result.
+    pub sinks: Vec<PathBuf>,
+    /// Write `changes.csv`, and remove the pages that are gone.
+    pub track_changes: bool,
     pub fetch: FetchSettings,
     /// Kept up by the job itself.
     pub record: Record,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Saves the pages that the sources list.
+    #[default]
+    Bulk,
+    /// Saves the pages that can be reached from the sources.
+    Crawl(Crawl),
+    /// Keeps text or records for each URL, and writes no Markdown.
+    Batch,
+    /// Only finds out which URLs are alive.
+    Validate,
+}
+
+impl Kind {
+    /// The command that runs it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Bulk => "bulk",
+            Self::Crawl(_) => "crawl",
+            Self::Batch => "batch",
+            Self::Validate => "validate",
+        }
+    }
 }
 
 /// How pages are written to the folder.
@@ -52,6 +86,11 @@ pub struct Record {
     pub listed: bool,
     /// How many sitemaps, feeds or lists could not be read to their end.
     pub unread_sitemaps: usize,
+    /// A rerun was asked for, and has yet to read its sources.
+    pub round_is_due: bool,
+    /// Whether the round looked at less than all there is, so that absence means nothing.
+    pub partial: bool,
+    pub finished: bool,
     pub elapsed_ms: u64,
     /// In the tree layout, the host whose pages need no folder of their own.
     pub root_host: Option<String>,
@@ -63,6 +102,13 @@ pub struct Record {
 }
 
 impl Job {
+    pub fn crawl(&self) -> Option<&Crawl> {
+        match &self.kind {
+            Kind::Crawl(crawl) => Some(crawl),
+            _ => None,
+        }
+    }
+
     /// What the parser must give for this job's output.
     pub(crate) fn parser_options(&self) -> Options {
         let Self { extract, output, .. } = self;
@@ -71,27 +117,47 @@ impl Job {
         Options {
             metadata: output.front_matter || output.llms_txt,
             blocks: chosen_by_us && !output.keep_template,
+            links: self.crawl().is_some(),
             ..extract.clone()
         }
     }
 
-    /// Refuses to go on with a job that would give other pages than it began with.
-    pub(crate) fn check_continues(&self, stored: &Self) -> Result<(), Fatal> {
+    /// Takes over from the folder's job. Resuming must give the pages that the job began with, and
+    /// a rerun must give files of the same form.
+    pub(crate) fn follow(&mut self, stored: &Self, is_rerun: bool) -> Result<(), Fatal> {
+        let [bounds, stored_bounds] =
+            [&*self, stored].map(|job| job.crawl().map(|crawl| &crawl.bounds));
         let differences = [
-            (self.sources != stored.sources, "sources"),
-            (self.selection != stored.selection, "--include, --limit, --seed or --no-shuffle"),
-            (self.extract != stored.extract, "content options"),
-            (self.output.layout != stored.output.layout, "--layout"),
-            (self.output.front_matter != stored.output.front_matter, "--front-matter"),
-            (self.output.keep_template != stored.output.keep_template, "--keep-template"),
+            (self.output.layout != stored.output.layout, "another --layout"),
+            (self.output.front_matter != stored.output.front_matter, "no --front-matter"),
+            (self.kind.name() != stored.kind.name(), "another command"),
+            (self.sources != stored.sources, "other sources"),
+            (
+                self.selection != stored.selection,
+                "another --include, --limit, --seed or --no-shuffle",
+            ),
+            (bounds != stored_bounds, "another --allow, --deny, --site or --follow-traps"),
+            (self.extract != stored.extract, "other content options"),
+            (self.output.keep_template != stored.output.keep_template, "no --keep-template"),
         ];
-        match differences.iter().find(|(differs, _)| *differs) {
-            None => Ok(()),
-            Some((_, what)) => Err(Fatal::Usage(format!(
-                "this folder's job was started with other {what}: repeat them, leave them out, or \
-                 choose a new folder"
-            ))),
+        let binding = if is_rerun { &differences[..2] } else { &differences };
+        if let Some((_, what)) = binding.iter().find(|(differs, _)| *differs) {
+            return Err(Fatal::Usage(format!(
+                "this folder's job was started with {what}: repeat its command, or choose a new folder"
+            )));
         }
+        let other_ground =
+            bounds.is_some() && (bounds != stored_bounds || self.sources != stored.sources);
+        self.record = stored.record.clone();
+        if is_rerun {
+            let record = &mut self.record;
+            (record.round_is_due, record.listed, record.partial) = (true, false, other_ground);
+            record.elapsed_ms = 0;
+            if self.sources != stored.sources {
+                record.credential_origins.clear();
+            }
+        }
+        Ok(())
     }
 
     /// Joins what this run was given with what earlier runs recorded.

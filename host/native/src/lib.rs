@@ -16,22 +16,28 @@ mod seen;
 mod source;
 
 pub use access::{Access, Needs};
-pub use folder::{Folder, Summary, is_vacant};
-pub use job::{Job, Layout, Output};
+pub use folder::{CHECKPOINT, Folder, Opening, Results, Summary, UrlResult, is_vacant, sink_path};
+pub use job::{Job, Kind, Layout, Output};
 pub use run::run;
 pub use sandbox::Sandbox;
 pub use scraper::Scraper;
 pub use sitesheaf_engine as engine;
 pub use source::Source;
 
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use engine::Fatal;
 
-/// Reads a small text file that a person saved: UTF-8, or what its byte-order mark says.
+/// Reads a text file, or standard input for `-`: UTF-8, or what its byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String, Fatal> {
-    let bytes = std::fs::read(path).map_err(|error| file_error(path, error))?;
+    let mut bytes = Vec::new();
+    let read = if path == "-" {
+        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        std::fs::read(path)
+    };
+    let bytes = read.map_err(|error| file_error(path, error))?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 

@@ -1,17 +1,21 @@
-//! The main job: sources to a folder of Markdown.
+//! Runs a job in a folder: checks it, lists its URLs, and hands them to the engine's loop.
 
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
 use futures::future::{Either, select};
+use sitesheaf_engine::crawl::{Scope, Strategy};
+use sitesheaf_engine::page::Options;
 use sitesheaf_engine::seam::Watcher;
-use sitesheaf_engine::{Ending, Fatal, Pipeline};
+use sitesheaf_engine::sources::Input;
+use sitesheaf_engine::{Ending, Fatal, Pipeline, Work};
 
 use crate::listing::Listing;
-use crate::{Access, Folder, Job, Scraper, Source, Summary};
+use crate::{Access, Folder, Job, Kind, Scraper, Source, Summary};
 
-/// Starts `job` in `folder`, or continues it there. It ends early, and resumably, when `stop` resolves.
+/// Starts `job` in `folder`, or continues or reruns it there. It ends early, and resumably, when
+/// `stop` resolves.
 pub async fn run(
     folder: Folder,
     mut job: Job,
@@ -21,61 +25,86 @@ pub async fn run(
 ) -> Result<Summary, Fatal> {
     let start = Instant::now();
     if let Some(stored) = folder.job() {
-        job.check_continues(stored)?;
-        job.record.clone_from(&stored.record);
+        job.follow(stored, folder.is_rerun())?;
     }
     job.reconcile(&mut access)?;
     let scraper = Scraper::new(job.fetch.clone(), access, watcher.clone())?;
     let options = Arc::new(job.parser_options());
+    job.crawl().map(|crawl| Scope::new(&crawl.bounds)).transpose()?;
+    let can_be_wrong =
+        options.selector.is_some() || !options.exclude.is_empty() || options.schema.is_some();
+    let fields = if can_be_wrong { scraper.sandbox.check(&options).await? } else { None };
     folder.save(&job)?;
 
     let mut stop = pin!(stop);
-    let prepare = async {
-        if options.selector.is_some() || !options.exclude.is_empty() {
-            scraper.sandbox.check(&options).await?;
-        }
-        // The page component loads while the sources are read.
-        futures::try_join!(scraper.sandbox.check(&options), list(&scraper, &folder, &mut job))
-    };
-    let prepared = match select(pin!(prepare), &mut stop).await {
-        Either::Left((prepared, _)) => prepared.map(|_| true),
-        Either::Right(_) => Ok(false),
-    };
+    let prepared =
+        match select(pin!(prepare(&scraper, &folder, &mut job, &options)), &mut stop).await {
+            Either::Left((prepared, _)) => Some(prepared),
+            Either::Right(_) => None,
+        };
     let ending = match prepared {
-        Ok(true) => {
-            let store = folder.start(&job, watcher)?;
-            let (client, parser) = (&scraper.client, &scraper.sandbox);
-            sitesheaf_engine::run(
-                &Pipeline { client, parser, options: &options, frontier: &store, sink: &store },
-                stop,
-            )
-            .await
+        None => Ok(Ending::Stopped),
+        Some(Err(fatal)) => {
+            return folder.job().map_or(Ok(()), |stored| folder.save(stored)).and(Err(fatal));
         }
-        Ok(false) => Ok(Ending::Stopped),
-        Err(fatal) => return Err(fatal),
+        Some(Ok(())) => {
+            let store = folder.start(&job, fields.as_deref(), watcher)?;
+            let work = if job.kind == Kind::Validate {
+                Work::Probe
+            } else {
+                Work::Parse(&scraper.sandbox, &options)
+            };
+            let in_order = job
+                .crawl()
+                .is_some_and(|it| it.strategy != Strategy::Bfs || job.fetch.concurrency == 1);
+            let pipeline = Pipeline {
+                client: &scraper.client,
+                work,
+                frontier: &store,
+                sink: &store,
+                in_order,
+            };
+            sitesheaf_engine::run(&pipeline, stop).await.and_then(|ending| store.end(ending))
+        }
     };
-    let ending = match ending {
-        Ok(Ending::Finished) => folder.complete(&job),
-        early => early,
-    };
+    job.record.finished |= matches!(ending, Ok(Ending::Finished));
     job.record.elapsed_ms += start.elapsed().as_millis() as u64;
     let summary = folder.close(&job);
     let stopped = ending? == Ending::Stopped;
     summary.map(|summary| Summary { stopped, ..summary })
 }
 
+/// The page component loads while the sources are read.
+async fn prepare(
+    scraper: &Scraper,
+    folder: &Folder,
+    job: &mut Job,
+    options: &Arc<Options>,
+) -> Result<(), Fatal> {
+    if job.kind == Kind::Validate {
+        return list(scraper, folder, job).await;
+    }
+    futures::try_join!(scraper.sandbox.check(options), list(scraper, folder, job)).map(drop)
+}
+
 /// Adds the selected URLs to the folder, unless an earlier run read every source to its end.
 async fn list(scraper: &Scraper, folder: &Folder, job: &mut Job) -> Result<(), Fatal> {
-    let started = folder.selected()? > 0;
-    if job.record.listed || started && job.sources.contains(&Source::Stdin) {
+    let under_way = folder.selected()? > 0 && !job.record.round_is_due;
+    if job.record.listed || under_way && job.sources.contains(&Source::Stdin) {
         return Ok(());
     }
+    let input = |source: &Source| match (source, &job.kind) {
+        (Source::Url(seed), Kind::Crawl(_)) => Ok(Input::Pages(vec![seed.to_string()])),
+        (Source::Url(url), Kind::Validate) => Ok(Input::RemoteOrPage(url.clone())),
+        _ => source.open(),
+    };
+    let inputs = job.sources.iter().map(input).collect::<Result<_, _>>();
     let selection = job.selection.clone();
     let mut listing = Listing::new(&selection, None)?;
-    let report = match scraper.list(&job.sources, &mut listing).await {
+    let report = match async { scraper.list(inputs?, &mut listing).await }.await {
         Ok(report) => report,
         // The URLs that are already selected can still be fetched.
-        Err(Fatal::Other(text)) if started => {
+        Err(Fatal::Other(text)) if under_way => {
             scraper.client.warn(text);
             return Ok(());
         }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use sitesheaf_engine::page::Options;
 use sitesheaf_engine::seam::{Network, Watcher};
-use sitesheaf_engine::sources::{self, Report};
+use sitesheaf_engine::sources::{self, Input, Report};
 use sitesheaf_engine::{Client, Failure, Fatal, FetchSettings, LocalPacer, Saved, Selection};
 use url::Url;
 
 use crate::clock::TokioClock;
-use crate::http::HttpFetcher;
+use crate::http::{FolderCache, HttpFetcher};
 use crate::listing::{Listing, OnUrl};
 use crate::{Access, Sandbox, Source};
 
@@ -27,7 +27,10 @@ impl Scraper {
         let clock = Arc::new(TokioClock::default());
         let fetcher = Arc::new(HttpFetcher::new(access.proxy.as_ref())?);
         let pacer = Arc::new(LocalPacer::new(clock.clone()));
-        let network = Network { fetcher, pacer, clock, watcher };
+        let cache =
+            settings.http_cache.as_ref().map(|folder| FolderCache::open(folder, watcher.clone()));
+        let cache = cache.transpose()?.map(|cache| Arc::new(cache) as _);
+        let network = Network { fetcher, cache, pacer, clock, watcher };
         let client = Client::new(network, settings, access.credentials)?;
         *client.named_origins() = access.named;
         Ok(Self { client, sandbox: Sandbox::new()? })
@@ -46,15 +49,15 @@ impl Scraper {
         on_url: OnUrl<'_>,
     ) -> Result<Report, Fatal> {
         let selection = Selection { shuffle: false, ..selection.clone() };
-        self.list(sources, &mut Listing::new(&selection, Some(on_url))?).await
+        let inputs = sources.iter().map(Source::open).collect::<Result<_, _>>()?;
+        self.list(inputs, &mut Listing::new(&selection, Some(on_url))?).await
     }
 
     pub(crate) async fn list(
         &self,
-        sources: &[Source],
+        inputs: Vec<Input>,
         listing: &mut Listing<'_>,
     ) -> Result<Report, Fatal> {
-        let inputs = sources.iter().map(Source::open).collect::<Result<_, _>>()?;
         let report = sources::list(&self.client, &self.sandbox, inputs, listing).await?;
         match listing.offered {
             _ if listing.distinct > 0 => Ok(report),

@@ -27,6 +27,8 @@ pub enum Source {
     /// An absolute path, so that a job resumes from any folder.
     File(PathBuf),
     Stdin,
+    /// Pages named one by one, as in a batch.
+    Pages(Vec<Url>),
 }
 
 impl Source {
@@ -54,10 +56,11 @@ impl Source {
         }
     }
 
-    pub(crate) fn open(&self) -> Result<Input, Fatal> {
+    pub fn open(&self) -> Result<Input, Fatal> {
         let name = self.to_string();
         Ok(match self {
             Self::Url(url) => Input::Remote(url.clone()),
+            Self::Pages(urls) => Input::Pages(urls.iter().map(Url::to_string).collect()),
             Self::Stdin => Input::Local { name, body: stream(io::stdin()), names_origins: false },
             Self::File(path) => {
                 let file = File::open(path).map_err(|error| file_error(path, error))?;
@@ -75,6 +78,7 @@ impl fmt::Display for Source {
         match self {
             Self::Url(url) => url.fmt(out),
             Self::File(path) => path.display().fmt(out),
+            Self::Pages(urls) => write!(out, "{} URLs", urls.len()),
             Self::Stdin => out.write_str("standard input"),
         }
     }

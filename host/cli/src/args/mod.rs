@@ -17,7 +17,7 @@ pub use self::access::AccessArgs;
 pub use self::content::ContentArgs;
 pub use self::fetch::FetchArgs;
 pub use self::output::OutputArgs;
-use crate::commands::{bulk, convert, map, status};
+use crate::commands::{batch, bulk, convert, crawl, map, rank, status, validate};
 
 /// Turns whole sites into clean Markdown.
 #[derive(Parser)]
@@ -31,6 +31,7 @@ const EXAMPLES: &str = "\
 Examples:
   sheaf bulk https://example.com --out pages
   sheaf bulk --out pages --resume
+  sheaf crawl https://example.com/docs/ --allow /docs/ --out pages --track-changes
   sheaf convert https://example.com/guide.html
   sheaf map https://example.com/sitemap.xml --include /docs/";
 
@@ -38,10 +39,18 @@ Examples:
 pub enum Command {
     /// Save the pages of sitemaps, feeds, URL lists or sites as a folder of Markdown
     Bulk(bulk::Args),
+    /// Follow links from a page, and save the site as a folder of Markdown
+    Crawl(crawl::Args),
+    /// Get the text or the records of many URLs, as JSON Lines in their order
+    Batch(batch::Args),
     /// Convert one page to standard output, or a folder of pages to another
     Convert(convert::Args),
     /// Print the URLs that sitemaps, feeds, URL lists or sites list
     Map(map::Args),
+    /// Print the URLs that are alive, and report the dead
+    Validate(validate::Args),
+    /// Keep the lines or pages that best match a query, by BM25
+    Rank(rank::Args),
     /// Show a folder's counts, and its failures by reason
     Status(status::Args),
 }

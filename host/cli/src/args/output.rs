@@ -3,11 +3,20 @@
 use std::num::NonZero;
 
 use clap::{Args, ValueEnum};
-use sitesheaf::{Layout, Output};
+use sitesheaf::engine::Fatal;
+use sitesheaf::{Job, Layout, sink_path};
+
+use super::{ContentArgs, set_list};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
+    /// Run again in an earlier job's folder, and write changes.csv
+    #[arg(long)]
+    pub track_changes: bool,
+    /// Also give each result to this .jsonl, .csv or .sqlite file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    sink: Vec<String>,
     /// How files are named [default: flat]
     #[arg(long, value_enum)]
     layout: Option<LayoutArg>,
@@ -23,6 +32,8 @@ pub struct OutputArgs {
     /// Also write llms.txt and llms-full.txt
     #[arg(long)]
     llms_txt: bool,
+    #[command(flatten)]
+    content: ContentArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -34,7 +45,12 @@ enum LayoutArg {
 }
 
 impl OutputArgs {
-    pub fn apply(self, output: &mut Output) {
+    pub fn apply(self, job: &mut Job) -> Result<(), Fatal> {
+        set_list(
+            &mut job.sinks,
+            self.sink.iter().map(|it| sink_path(it)).collect::<Result<_, _>>()?,
+        );
+        let output = &mut job.output;
         output.layout = match self.layout {
             Some(LayoutArg::Flat) => Layout::Flat,
             Some(LayoutArg::Tree) => Layout::Tree,
@@ -44,5 +60,6 @@ impl OutputArgs {
         output.keep_template |= self.keep_template;
         output.chunk_chars = self.chunk_chars.map(NonZero::get).or(output.chunk_chars);
         output.llms_txt |= self.llms_txt;
+        self.content.apply(&mut job.extract)
     }
 }

@@ -1,15 +1,15 @@
 //! `sheaf bulk`
 
-use sitesheaf::engine::Fatal;
+use sitesheaf::Kind;
 
 use super::job::JobArgs;
 use crate::Exit;
-use crate::args::{FilterArgs, set};
+use crate::args::{FilterArgs, OutputArgs, set};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A sitemap, feed or URL list, as a URL, a file or - for standard input; or a site's address
-    #[arg(value_name = "SOURCE", required_unless_present = "resume")]
+    #[arg(value_name = "SOURCE", required_unless_present_any = ["resume", "track_changes"])]
     sources: Vec<String>,
     #[command(flatten)]
     filter: FilterArgs,
@@ -21,15 +21,17 @@ pub struct Args {
     no_shuffle: bool,
     #[command(flatten)]
     job: JobArgs,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<Exit> {
-    let Args { sources, filter, seed, no_shuffle, job } = args;
-    job.run("bulk", &sources, |job| {
-        filter.apply(&mut job.selection);
-        set(&mut job.selection.seed, seed);
-        job.selection.shuffle &= !no_shuffle;
-        Ok::<_, Fatal>(())
-    })
-    .await
+    args.job.require_out()?;
+    let mut plan = args.job.plan(Kind::Bulk, &args.sources, args.output.track_changes)?;
+    let selection = &mut plan.job.selection;
+    args.filter.apply(selection);
+    set(&mut selection.seed, args.seed);
+    selection.shuffle &= !args.no_shuffle;
+    args.output.apply(&mut plan.job)?;
+    plan.run().await?.map_or(Ok(Exit::Stopped), |finished| finished.exit())
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail};
 use futures::{StreamExt, stream};
+use serde_json::json;
 use sitesheaf::engine::page::{self, Absence, Options, Page};
 use sitesheaf::engine::publish::front_matter;
 use sitesheaf::engine::seam::Parser;
@@ -70,9 +71,9 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
         if args.format == Format::Text { page::Format::Text } else { page::Format::Markdown };
     let mut options =
         Options { format, metadata: json || args.front_matter, links: json, ..Options::default() };
-    args.content.apply(&mut options);
+    args.content.apply(&mut options)?;
     args.base_url.as_mut().map(address::strip_login);
-    let scraper = Scraper::new(args.fetch.into_settings(), access, Progress::shared())?;
+    let scraper = Scraper::new(args.fetch.into_settings()?, access, Progress::shared())?;
     let converter = Converter { scraper, options: Arc::new(options), format: args.format };
     converter.scraper.sandbox.check(&converter.options).await?;
 
@@ -89,7 +90,9 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
         (Source::File(path), _) if !path.exists() => converter.file(path, None).await,
         (_, Some(_)) => return usage("--out is for a folder; one page goes to standard output"),
         (Source::File(path), None) => converter.file(path, args.base_url).await,
-        (Source::Stdin, None) => converter.read(io::stdin(), args.base_url).await,
+        (Source::Stdin | Source::Pages(_), None) => {
+            converter.read(io::stdin(), args.base_url).await
+        }
         (Source::Url(url), None) => {
             let saved = converter.scraper.page(url.clone(), &converter.options).await;
             saved.map(|saved| converter.render(saved.page, Some(&saved.url))).map_err(Into::into)
@@ -111,7 +114,11 @@ impl Converter {
         }
         let source = page::Source { url: url.clone(), content_type: None, body: body.into() };
         let mut page = self.scraper.sandbox.page(source, &self.options).await?;
-        match page.absence.take() {
+        match page
+            .absence
+            .take()
+            .filter(|absence| *absence != Absence::Empty || !page.has_records())
+        {
             None => Ok(self.render(page, url.as_ref())),
             Some(Absence::Empty) if self.options.selector.is_some() => {
                 bail!("--selector matched no content")
@@ -123,6 +130,9 @@ impl Converter {
     fn render(&self, page: Page, url: Option<&Url>) -> String {
         match self.format {
             Format::Json => format!("{}\n", page.to_json(url)),
+            _ if let Some(records) = &page.records => {
+                format!("{{\"url\":{},\"data\":{records}}}\n", json!(url))
+            }
             _ if self.options.metadata => front_matter::write(url, &page) + &page.content,
             _ => page.content,
         }
@@ -177,6 +187,7 @@ impl Converter {
     /// `a.html` becomes `a.md`, or `a.html.md` where `a.htm` took that name.
     fn save(&self, page: &Path, text: &str) -> Result<(), Fatal> {
         let ending = match self.format {
+            _ if self.options.schema.is_some() => "json",
             Format::Markdown => "md",
             Format::Text => "txt",
             Format::Json => "json",

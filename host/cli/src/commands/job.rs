@@ -1,113 +1,173 @@
-//! What every command that fills a folder shares: opening it, stopping, resuming and the summary.
+//! What every command that runs a job shares: its folder, stopping, resuming and the summary.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use sitesheaf::engine::Fatal;
-use sitesheaf::{Folder, Job, Needs};
+use sitesheaf::{Access, Folder, Job, Kind, Needs, Opening, Results, Source, Summary};
+use tempfile::TempDir;
 
-use crate::Exit;
-use crate::args::{AccessArgs, ContentArgs, FetchArgs, OutputArgs, set_list};
+use crate::args::{AccessArgs, FetchArgs, set_list};
 use crate::progress::{Progress, summary_lines};
 use crate::terminal::say;
+use crate::{Exit, signals};
 
 #[derive(clap::Args)]
 pub struct JobArgs {
     /// The folder to fill, which must be new or empty
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    pub out: Option<PathBuf>,
     /// Continue the job in the folder: fetch what is missing, and try its failures again
-    #[arg(long)]
-    resume: bool,
+    #[arg(long, requires = "out")]
+    pub resume: bool,
     /// Exit 1 if any page or sitemap failed
     #[arg(long)]
-    strict: bool,
-    #[command(flatten)]
-    content: ContentArgs,
-    #[command(flatten)]
-    output: OutputArgs,
+    pub strict: bool,
     #[command(flatten)]
     fetch: FetchArgs,
     #[command(flatten)]
     access: AccessArgs,
 }
 
-impl JobArgs {
-    /// `configure` applies the command's own flags.
-    pub async fn run(
-        self,
-        command: &str,
-        sources: &[String],
-        configure: impl FnOnce(&mut Job) -> Result<(), Fatal>,
-    ) -> anyhow::Result<Exit> {
-        let stop = stop_signal()?;
-        let (access, sources) = self.access.resolve(sources)?;
-        let folder = Folder::open(&self.out, self.resume)?;
-        let mut job = folder.job().cloned().unwrap_or_default();
-        set_list(&mut job.sources, sources);
-        if job.sources.is_empty() {
-            anyhow::bail!(
-                "{} holds no job to resume: repeat the first command",
-                self.out.display()
-            );
-        }
-        self.content.apply(&mut job.extract);
-        self.output.apply(&mut job.output);
-        self.fetch.apply(&mut job.fetch);
-        configure(&mut job)?;
+/// A job that is ready to run once the command has applied its own settings.
+pub struct Plan {
+    pub job: Job,
+    pub access: Access,
+    /// Stops the job, resumably, after this long.
+    pub time_cap: Option<Duration>,
+    /// What the resuming command needs before its flags.
+    pub resume_with: String,
+    folder: Folder,
+    place: Place,
+    fetch: FetchArgs,
+    strict: bool,
+}
 
-        let resume = resume_command(command, &self.out, self.strict, &access.secrets());
-        let progress = Progress::shared();
-        let ran = sitesheaf::run(folder, job, access, progress.clone(), stop).await;
-        progress.clear();
-        let summary = match ran {
-            Err(Fatal::Full(cause))
-                if Folder::status(&self.out).is_ok() || self.out.join("urls.txt").exists() =>
-            {
-                say(format_args!("error: {cause}. Make room, then run: {resume}"));
-                return Ok(Exit::Stopped);
-            }
-            ran => ran?,
-        };
-        summary_lines(&summary).iter().for_each(say);
-        if summary.stopped {
-            say(format_args!("Stopped. To go on, run: {resume}"));
-            return Ok(Exit::Stopped);
+/// A job without `--out` works in a temporary folder, which is kept only to resume from.
+struct Place {
+    path: PathBuf,
+    temporary: Option<TempDir>,
+}
+
+pub struct Finished {
+    pub summary: Summary,
+    place: Place,
+    strict: bool,
+}
+
+impl JobArgs {
+    pub fn require_out(&self) -> Result<(), Fatal> {
+        self.out
+            .as_ref()
+            .map(drop)
+            .ok_or_else(|| Fatal::Usage("--out DIR is needed, to say where the pages go".into()))
+    }
+
+    /// Starts from the folder's job, if it has one. A rerun that gives its sources is a whole new
+    /// command, and keeps only the form of the output.
+    pub fn plan(self, kind: Kind, sources: &[String], track_changes: bool) -> anyhow::Result<Plan> {
+        let (access, sources) = self.access.resolve(sources)?;
+        let temporary = self.out.is_none().then(|| TempDir::with_prefix("sheaf-")).transpose()?;
+        let path = temporary.as_ref().map(|it| it.path().into()).or(self.out).unwrap_or_default();
+        let folder = Folder::open(&path, Opening { resume: self.resume, track_changes })?;
+        let mut job = folder.job().cloned().unwrap_or_default();
+        if folder.job().is_none() || folder.is_rerun() && !sources.is_empty() {
+            job = Job { extract: job.extract, output: job.output, ..Job::default() };
         }
-        if summary.saved == 0 {
-            anyhow::bail!("no page was saved: see {}", self.out.join("failures.csv").display());
+        let resume_with = kind.name().into();
+        if job.kind.name() != kind.name() {
+            job.kind = kind;
         }
-        let flawed = summary.failed > 0 || summary.unread_sitemaps > 0;
-        Ok(if self.strict && flawed { Exit::Failed } else { Exit::Finished })
+        set_list(&mut job.sources, sources);
+        job.track_changes |= track_changes;
+        let place = Place { path, temporary };
+        Ok(Plan {
+            job,
+            access,
+            time_cap: None,
+            resume_with,
+            folder,
+            place,
+            fetch: self.fetch,
+            strict: self.strict,
+        })
     }
 }
 
-fn resume_command(command: &str, out: &Path, strict: bool, secrets: &Needs) -> String {
-    let out = out.to_string_lossy();
+impl Plan {
+    pub fn out(&self) -> &Path {
+        &self.place.path
+    }
+
+    /// Gives nothing when the job stopped early, which it has then told the user.
+    pub async fn run(self) -> anyhow::Result<Option<Finished>> {
+        let Self { mut job, access, time_cap, resume_with, folder, place, fetch, strict } = self;
+        if job.sources.is_empty() {
+            anyhow::bail!(
+                "{} holds no job to resume: repeat the first command",
+                place.path.display()
+            );
+        }
+        fetch.apply(&mut job.fetch)?;
+        let resume = resume_command(&resume_with, &job, &place.path, strict, &access.secrets());
+        let signal = signals::stop()?;
+        let stop = async {
+            if tokio::time::timeout(time_cap.unwrap_or(Duration::MAX), signal).await.is_err() {
+                say("The time is up.");
+            }
+        };
+        let progress = Progress::shared();
+        let ran = sitesheaf::run(folder, job, access, progress.clone(), stop).await;
+        progress.clear();
+        match ran {
+            Err(Fatal::Full(cause)) if place.path.join(".sheaf").exists() => {
+                say(format_args!("error: {cause}. Make room, then run: {resume}"));
+            }
+            Err(fatal) => return Err(fatal.into()),
+            Ok(summary) => {
+                summary_lines(&summary).iter().for_each(say);
+                if !summary.stopped {
+                    return Ok(Some(Finished { summary, place, strict }));
+                }
+                say(format_args!("Stopped. To go on, run: {resume}"));
+            }
+        }
+        drop(place.temporary.map(TempDir::keep));
+        Ok(None)
+    }
+}
+
+impl Finished {
+    pub fn results(&self) -> Result<Results, Fatal> {
+        Results::open(&self.place.path)
+    }
+
+    pub fn exit(&self) -> anyhow::Result<Exit> {
+        match (self.summary.saved, &self.place.temporary) {
+            (0, Some(_)) => anyhow::bail!("every URL failed"),
+            (0, None) => anyhow::bail!(
+                "no page was saved: see {}",
+                self.place.path.join("failures.csv").display()
+            ),
+            _ if self.strict && (self.summary.failed > 0 || self.summary.unread_sitemaps > 0) => {
+                Ok(Exit::Failed)
+            }
+            _ => Ok(Exit::Finished),
+        }
+    }
+}
+
+fn resume_command(command: &str, job: &Job, out: &Path, strict: bool, secrets: &Needs) -> String {
     let mut words = vec![format!("sheaf {command}")];
-    words.extend(secrets.missing_from(&Needs::default()));
-    words.push(format!("--out {} --resume", shlex::try_quote(&out).unwrap_or_default()));
+    // A batch's passwords are in its job file.
+    let in_file =
+        Needs { login: matches!(job.sources[..], [Source::Pages(_)]), ..Needs::default() };
+    words.extend(secrets.missing_from(&in_file));
+    words.push(format!("--out {} --resume", quoted(out)));
     words.extend(strict.then(|| "--strict".into()));
     words.join(" ")
 }
 
-/// Listens from now on, so that a signal during start-up also stops the job cleanly.
-#[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    // With a handler, passing a file size limit is a write error, and stops the job like a full disk.
-    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { interrupt.recv().await.unwrap_or_default() })
+pub fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }

@@ -32,7 +32,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<Exit> {
     let (access, sources) = args.access.resolve(&args.sources)?;
-    let scraper = Scraper::new(args.fetch.into_settings(), access, Progress::shared())?;
+    let scraper = Scraper::new(args.fetch.into_settings()?, access, Progress::shared())?;
     let mut selection = Selection::default();
     args.filter.apply(&mut selection);
 

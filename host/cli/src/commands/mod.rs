@@ -1,7 +1,11 @@
 //! One module for each command: its own flags, and what it prints.
 
+pub mod batch;
 pub mod bulk;
 pub mod convert;
+pub mod crawl;
 mod job;
 pub mod map;
+pub mod rank;
 pub mod status;
+pub mod validate;

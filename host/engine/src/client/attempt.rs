@@ -8,18 +8,20 @@ use bytes::{Bytes, BytesMut};
 use futures::StreamExt;
 use futures::future::{Either, select};
 use http::header::{ACCEPT, CONTENT_LENGTH, RETRY_AFTER, USER_AGENT};
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use url::Url;
 
 use super::{Answer, Ask, Client, Trail};
 use crate::hosts::Site;
 use crate::seam::{Body, Request, Response};
-use crate::{Failure, address};
+use crate::{Failure, address, lock};
 
 /// A host that asks for more fails its pages instead, so the job ends and can be resumed later.
 const MAX_WAIT: Duration = Duration::from_secs(600);
 const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
 const MAX_BACK_OFF: Duration = Duration::from_secs(30);
+/// Further tries after a 429 under autothrottle.
+const THROTTLED_RETRIES: u32 = 5;
 /// An error page or redirect up to this size is read, so that its connection can be used again.
 const MAX_DRAINED_BYTES: usize = 64 << 10;
 
@@ -29,6 +31,7 @@ impl Client {
         site: &Site,
         trail: &mut Trail,
         ask: &Ask,
+        conditions: &HeaderMap,
     ) -> Result<Answer, Failure> {
         let (clock, url) = (&self.network.clock, trail.end());
         let mut retries = 0;
@@ -37,19 +40,49 @@ impl Client {
             let slot = self.take_turn(site, url).await?;
             let start = clock.now();
             let time_left = self.settings.timeout().saturating_sub(trail.spent);
-            let failure = match self.within(time_left, self.send(url, ask, slot, back_off)).await {
+            let result =
+                self.within(time_left, self.send(url, ask, conditions, slot, back_off)).await;
+            let mut allowed = self.settings.retries;
+            if self.settings.autothrottle {
+                self.adapt(site, start, &result);
+                // Finding a host's rate means passing it now and then, which is no fault of the page.
+                let too_fast = allowed > 0 && matches!(result, Err(Failure::Status(429)));
+                allowed = allowed.saturating_add(if too_fast { THROTTLED_RETRIES } else { 0 });
+            }
+            match result {
                 Ok(answer) => {
                     trail.spent += clock.now() - start;
                     return Ok(answer);
                 }
-                Err(failure) => failure,
-            };
-            if !failure.is_transient() || retries >= self.settings.retries {
-                return Err(failure);
+                Err(failure) if !failure.is_transient() || retries >= allowed => {
+                    return Err(failure);
+                }
+                Err(_) => clock.sleep(back_off).await,
             }
-            clock.sleep(back_off).await;
             retries += 1;
         }
+    }
+
+    fn adapt(&self, site: &Site, sent: Duration, result: &Result<Answer, Failure>) {
+        let (now, mut throttle) = (self.network.clock.now(), lock(&site.throttle));
+        let blocked = match result {
+            Ok(answer) => answer.status == StatusCode::FORBIDDEN,
+            Err(failure) => failure.is_transient(),
+        };
+        if blocked {
+            let [floor, cap] = [self.settings.delay_ms, self.settings.autothrottle_max_ms]
+                .map(Duration::from_millis);
+            throttle.blocked(sent, now, floor, cap);
+        } else {
+            throttle.succeeded(now - sent);
+        }
+    }
+
+    /// The delay that the user chose, or that autothrottle has come to.
+    fn delay(&self, site: &Site) -> Duration {
+        let cap = if self.settings.autothrottle { self.settings.autothrottle_max_ms } else { 0 };
+        let throttled = lock(&site.throttle).delay(Duration::from_millis(cap));
+        throttled.max(Duration::from_millis(self.settings.delay_ms))
     }
 
     pub(crate) async fn within<T>(
@@ -66,14 +99,14 @@ impl Client {
     /// The turn is claimed with a slot in hand, so nothing comes between the claim and the request.
     async fn take_turn(&self, site: &Site, url: &Url) -> Result<SemaphoreGuardArc, Failure> {
         let _first_in_line = site.turnstile.lock().await;
-        let delay = Duration::from_millis(self.settings.delay_ms);
-        let gap = match site.robots.get() {
-            Some(Ok(robots)) if !self.settings.ignore_robots => robots.crawl_delay().max(delay),
-            _ => delay,
+        let crawl_delay = match site.robots.get() {
+            Some(Ok(robots)) if !self.settings.ignore_robots => robots.crawl_delay(),
+            _ => Duration::ZERO,
         };
         loop {
             let slot = self.slots.acquire_arc().await;
-            let wait = self.network.pacer.claim(address::host(url), gap).await;
+            let delay = self.delay(site);
+            let wait = self.network.pacer.claim(address::host(url), delay.max(crawl_delay)).await;
             if wait.is_zero() {
                 return Ok(slot);
             }
@@ -89,10 +122,11 @@ impl Client {
         &self,
         url: &Url,
         ask: &Ask,
+        conditions: &HeaderMap,
         slot: SemaphoreGuardArc,
         back_off: Duration,
     ) -> Result<Answer, Failure> {
-        let mut headers = HeaderMap::with_capacity(4);
+        let mut headers = conditions.clone();
         headers.insert(USER_AGENT, self.user_agent.clone());
         headers.insert(ACCEPT, HeaderValue::from_static(ask.accept));
         self.credentials().send(url, &mut headers);

@@ -2,6 +2,7 @@
 //! the address rule, robots.txt, and the host's pace.
 
 mod attempt;
+mod cached;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -9,7 +10,7 @@ use std::time::Duration;
 
 use async_lock::{Semaphore, SemaphoreGuardArc};
 use bytes::Bytes;
-use http::header::LOCATION;
+use http::header::{LOCATION, SET_COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use url::{Position, Url};
 
@@ -61,6 +62,20 @@ pub(crate) struct Answer {
     pub rest: Option<Body>,
     /// Until this is dropped, the request counts as in flight.
     pub slot: SemaphoreGuardArc,
+}
+
+impl Answer {
+    /// Whether it is a permanent redirect. One that sets a cookie may well lead back.
+    fn is_for_good(&self) -> bool {
+        matches!(self.status.as_u16(), 301 | 308) && !self.headers.contains_key(SET_COOKIE)
+    }
+}
+
+pub(crate) enum Hop {
+    /// With a 2xx status.
+    Arrived(Answer),
+    /// The trail has a new end.
+    Redirected { for_good: bool },
 }
 
 /// The way that one page has come.
@@ -123,28 +138,35 @@ impl Client {
         self.network.watcher.notice(Event::Warning(text));
     }
 
-    /// Requests the end of the trail and follows redirects. Any answer given has a 2xx status.
+    /// Requests the end of the trail, and follows redirects to a 2xx answer.
     pub(crate) async fn get(&self, trail: &mut Trail, ask: &Ask) -> Result<Answer, Failure> {
         loop {
-            let url = trail.end();
-            if !self.may_be_private(url) && address::spells_private(url) {
-                return Err(Failure::Private(address::origin(url).into()));
+            if let Hop::Arrived(answer) = self.hop(trail, ask).await? {
+                return Ok(answer);
             }
-            let site = self.sites.of(url);
-            if ask.obey_robots && !self.settings.ignore_robots {
-                let target = &url[Position::BeforePath..Position::AfterQuery];
-                if !self.robots(&site, url).await?.allows(target) {
-                    return Err(Failure::Robots);
-                }
+        }
+    }
+
+    pub(crate) async fn hop(&self, trail: &mut Trail, ask: &Ask) -> Result<Hop, Failure> {
+        let url = trail.end();
+        if !self.may_be_private(url) && address::spells_private(url) {
+            return Err(Failure::Private(address::origin(url).into()));
+        }
+        let site = self.sites.of(url);
+        if ask.obey_robots && !self.settings.ignore_robots {
+            let target = &url[Position::BeforePath..Position::AfterQuery];
+            if !self.robots(&site, url).await?.allows(target) {
+                return Err(Failure::Robots);
             }
-            let answer = self.request(&site, trail, ask).await?;
-            match (answer.status.as_u16(), answer.headers.get(LOCATION)) {
-                (200..=299, _) => return Ok(answer),
-                (301..=303 | 307 | 308, Some(location)) => {
-                    trail.follow(&String::from_utf8_lossy(location.as_bytes()))?;
-                }
-                (status, _) => return Err(Failure::Status(status)),
+        }
+        let answer = self.recall_or_request(&site, trail, ask).await?;
+        match (answer.status.as_u16(), answer.headers.get(LOCATION)) {
+            (200..=299, _) => Ok(Hop::Arrived(answer)),
+            (301..=303 | 307 | 308, Some(location)) => {
+                trail.follow(&String::from_utf8_lossy(location.as_bytes()))?;
+                Ok(Hop::Redirected { for_good: answer.is_for_good() })
             }
+            (status, _) => Err(Failure::Status(status)),
         }
     }
 

@@ -42,6 +42,14 @@ fn written_length(rest: &str) -> usize {
     end.unwrap_or(rest.len())
 }
 
+/// The pieces of Markdown between its links' destinations. It is quick and rough, for counting words.
+pub fn without_targets(markdown: &str) -> impl Iterator<Item = &str> {
+    markdown.split("](").enumerate().map(|(nth, piece)| match piece.split_once(')') {
+        Some((_, text)) if nth > 0 => text,
+        _ => piece,
+    })
+}
+
 /// A URL as the destination of a link.
 pub fn destination(url: &str) -> String {
     escape(url, r"\()|").replace(' ', "%20")

@@ -19,7 +19,7 @@ const IN_LINKS: &AsciiSet =
 
 /// Names for a page's file, best first, without end. Pages off `root_host` go under their host's name.
 pub fn candidates(url: &Url, root_host: Option<&str>) -> impl Iterator<Item = String> {
-    let host = Some(address::host(url)).filter(|host| Some(*host) != root_host);
+    let host = Some(address::host(url)).filter(|host| Some(bare(host)) != root_host.map(bare));
     let (folders, last) = url.path().rsplit_once('/').unwrap_or_default();
     let mut path = String::new();
     for folder in host.into_iter().chain(folders.split('/')).filter(|it| !it.is_empty()) {
@@ -39,6 +39,10 @@ pub fn candidates(url: &Url, root_host: Option<&str>) -> impl Iterator<Item = St
             format!("{path}-{:08x}.md", xxh3_64_with_seed(url.as_str().as_bytes(), attempt) as u32)
         }
     })
+}
+
+fn bare(host: &str) -> &str {
+    host.trim_start_matches("www.")
 }
 
 /// Two names with one fold are one file on some file system.

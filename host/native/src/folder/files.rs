@@ -77,11 +77,18 @@ impl Files {
         })
     }
 
-    /// Gives nothing for a file that the user has deleted.
+    pub fn append(&self, name: &str, text: &str) -> Result<(), Fatal> {
+        let path = self.folder.join(name);
+        let file = File::options().append(true).create(true).open(&path);
+        file.and_then(|mut file| file.write_all(text.as_bytes()))
+            .map_err(|error| file_error(&path, error))
+    }
+
+    /// Gives nothing for a page that has no file, or whose file the user has deleted.
     pub fn read(&self, name: &str) -> Result<Option<String>, Fatal> {
         let path = self.folder.join(name);
         match fs::read_to_string(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) if name.is_empty() || error.kind() == io::ErrorKind::NotFound => Ok(None),
             read => read.map(Some).map_err(|error| file_error(&path, error)),
         }
     }

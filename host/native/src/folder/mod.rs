@@ -1,15 +1,17 @@
 //! The output folder: who may use it, and what is in it.
 
-mod digests;
 mod files;
-mod ledger;
+mod frontier;
+mod graph;
 mod names;
+mod pages;
 mod queue;
-mod relink;
+mod rounds;
+mod sinks;
 mod state;
 mod store;
-mod summary;
 mod templates;
+mod views;
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -18,26 +20,42 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use rusqlite::Connection;
 use sitesheaf_engine::seam::Watcher;
-use sitesheaf_engine::{Ending, Fatal, lock};
+use sitesheaf_engine::{Fatal, lock};
 
 use self::files::Files;
+use self::sinks::Sinks;
+pub use self::sinks::sink_path;
 pub(crate) use self::state::Sql;
 use self::store::Store;
-pub use self::summary::Summary;
+use self::views::ledger;
+pub use self::views::results::{Results, UrlResult};
+pub use self::views::summary::Summary;
 use crate::listing::Listing;
-use crate::{Job, Layout, file_error};
+use crate::{Job, file_error};
 
 const STATE_DIR: &str = ".sheaf";
 const STATE_FILE: &str = ".sheaf/state.sqlite";
 const URL_LIST: &str = "urls.txt";
+/// Marks an unfinished crawl in a job file's `crawldir`, which may be the output folder.
+pub const CHECKPOINT: &str = ".sheaf-checkpoint";
 /// What systems and tools leave in a folder that its owner thinks of as empty.
 const LITTER: [&str; 4] = [".DS_Store", "Thumbs.db", "lost+found", ".gitkeep"];
+
+/// What may be done with a job that is already in a folder.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Opening {
+    /// Continue it.
+    pub resume: bool,
+    /// Run it again. With `resume`, continue it if it already tracks changes.
+    pub track_changes: bool,
+}
 
 /// An output folder that this process alone may write to.
 pub struct Folder {
     path: PathBuf,
     db: Arc<Mutex<Connection>>,
     job: Option<Job>,
+    is_rerun: bool,
     /// Declared after `db`, which must close first.
     claim: Claim,
 }
@@ -50,8 +68,8 @@ struct Claim {
 }
 
 impl Folder {
-    /// Takes a missing or empty folder, or with `resume` one that holds a job.
-    pub fn open(path: &Path, resume: bool) -> Result<Self, Fatal> {
+    /// Takes a missing or empty folder, or one that holds a job if `opening` allows.
+    pub fn open(path: &Path, opening: Opening) -> Result<Self, Fatal> {
         let shown = path.display();
         let failed = |error| file_error(path, error);
         let state_dir = path.join(STATE_DIR);
@@ -75,29 +93,33 @@ impl Folder {
 
         let db = state::open(&path.join(STATE_FILE))?;
         let begun = state::selected(&db).sql()? > 0;
-        if begun && !resume {
-            let hint = "add --resume to continue it, or choose a new folder";
+        if begun && !opening.resume && !opening.track_changes {
+            let hint = "add --resume to continue it or --track-changes to run it again, or choose a new folder";
             return Err(Fatal::Other(format!("{shown} already holds a job: {hint}")));
         }
         if !begun && !is_vacant(path)? {
             return Err(occupied());
         }
-        let job = if resume { state::job(&db)? } else { None };
-        Ok(Self { path: path.into(), db: Arc::new(Mutex::new(db)), job, claim })
+        let job = if begun || opening.resume { state::job(&db)? } else { None };
+        let tracked = job.as_ref().is_some_and(|job| job.track_changes);
+        let is_rerun = begun && opening.track_changes && !(opening.resume && tracked);
+        Ok(Self { path: path.into(), db: Arc::new(Mutex::new(db)), job, is_rerun, claim })
     }
 
     /// Reads a folder's progress, even while a job runs there.
     pub fn status(path: &Path) -> Result<Summary, Fatal> {
-        path.metadata().map_err(|error| file_error(path, error))?;
-        let no_job = || Fatal::Other(format!("{} holds no job", path.display()));
-        let file = Some(path.join(STATE_FILE)).filter(|file| file.exists()).ok_or_else(no_job)?;
-        let db = state::open_to_read(&file)?.ok_or_else(no_job)?;
-        Summary::read(&db, &state::job(&db)?.ok_or_else(no_job)?).sql()
+        let db = state::open_to_read(path)?;
+        Summary::read(&db, &state::job(&db)?.unwrap_or_default()).sql()
     }
 
     /// The job that an earlier run left here.
     pub fn job(&self) -> Option<&Job> {
         self.job.as_ref()
+    }
+
+    /// Whether that job is run again, and not continued.
+    pub fn is_rerun(&self) -> bool {
+        self.is_rerun
     }
 
     fn db(&self) -> MutexGuard<'_, Connection> {
@@ -112,43 +134,32 @@ impl Folder {
         state::selected(&self.db()).sql()
     }
 
-    /// Appends the selected URLs that are new, all or none.
     pub(crate) fn admit(&self, listing: &Listing<'_>, job: &mut Job) -> Result<(), Fatal> {
-        let mut db = self.db();
-        let change = db.transaction().sql()?;
-        let before = state::selected(&change).sql()?;
-        let mut room = job.selection.limit.unwrap_or(u64::MAX) - before;
-        let mut insert = change.prepare("INSERT OR IGNORE INTO urls (url) VALUES (?)").sql()?;
-        let admit = |url: &str| {
-            if room > 0 {
-                room -= insert.execute([url])? as u64;
-            }
-            Ok(())
-        };
-        listing.select(admit).sql()?;
-        drop(insert);
-        if before == 0 && job.output.layout == Layout::Tree {
-            job.record.root_host = names::only_host(&change).sql()?;
-        }
-        state::save(&change, job)?;
-        change.commit().sql()
+        rounds::admit(&self.db(), listing, job)
     }
 
-    /// Queues every URL that has no page on disk.
-    pub(crate) fn start(&self, job: &Job, watcher: Arc<dyn Watcher>) -> Result<Store, Fatal> {
+    /// Queues every URL that has no result. `fields` are the schema's, if the job has one.
+    pub(crate) fn start(
+        &self,
+        job: &Job,
+        fields: Option<&[String]>,
+        watcher: Arc<dyn Watcher>,
+    ) -> Result<Store, Fatal> {
+        if let Some(sink) = job.sinks.iter().find(|sink| self.is_own_file(sink)) {
+            return Err(Fatal::Usage(format!(
+                "{} is the job's own file, and cannot be a sink",
+                sink.display()
+            )));
+        }
+        let sinks = Sinks::open(&self.db(), &job.sinks, fields)?;
         lock(&self.claim.made).clear();
-        let files = Files::new(&self.path);
-        ledger::write_urls(&files, &self.db())?;
-        Store::new(self.db.clone(), files, job.clone(), watcher)
+        Store::new(self.db.clone(), Files::new(&self.path), job.clone(), sinks, watcher)
     }
 
-    /// Writes what is made from all the pages together.
-    pub(crate) fn complete(&self, job: &Job) -> Result<Ending, Fatal> {
-        let (db, files) = (self.db(), Files::new(&self.path));
-        if job.output.layout == Layout::Tree {
-            relink::all_pages(&db, &files)?;
-        }
-        digests::write(&db, &files, job).map(|()| Ending::Finished)
+    fn is_own_file(&self, path: &Path) -> bool {
+        let own = ["manifest.csv", "failures.csv", "changes.csv", "chunks.jsonl"];
+        own.iter()
+            .any(|name| std::path::absolute(self.path.join(name)).is_ok_and(|own| own == path))
     }
 
     /// Writes the ledgers, however the run ended.
@@ -161,7 +172,7 @@ impl Folder {
         state::save(&db, job)?;
         let summary = Summary::read(&db, job).sql()?;
         if summary.selected > 0 {
-            ledger::write_results(&Files::new(&self.path), &db, &summary)?;
+            ledger::write_results(&Files::new(&self.path), &db, job, &summary)?;
         }
         Ok(summary)
     }
@@ -179,7 +190,7 @@ impl Drop for Claim {
 
 /// Whether a folder is missing, or holds nothing that could be overwritten.
 pub fn is_vacant(path: &Path) -> Result<bool, Fatal> {
-    let ignored = |name: &str| name == STATE_DIR || LITTER.contains(&name);
+    let ignored = |name: &str| name == STATE_DIR || name == CHECKPOINT || LITTER.contains(&name);
     match fs::read_dir(path) {
         Ok(entries) => Ok(entries.flatten().all(|it| it.file_name().to_str().is_some_and(ignored))),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(true),

@@ -16,9 +16,9 @@ pub fn of(db: &Connection, job: &Job, number: i64) -> Result<String> {
     }
 }
 
-/// The host of every selected URL, if they have just one.
+/// The host of every selected URL or seed, if they have just one.
 pub fn only_host(db: &Connection) -> Result<Option<String>> {
-    let mut query = db.prepare("SELECT url FROM urls")?;
+    let mut query = db.prepare("SELECT url FROM urls UNION ALL SELECT url FROM found")?;
     let mut only = None;
     for url in query.query_map([], |row| row.get::<_, Url>(0))? {
         let url = url?;

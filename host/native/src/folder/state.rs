@@ -8,35 +8,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sitesheaf_engine::Fatal;
 
-use crate::Job;
+use super::STATE_FILE;
+use crate::{Job, file_error};
 
 /// Kept in `PRAGMA user_version`. A change to the tables needs a new number and a migration.
 const FORMAT: u32 = 1;
 
-const TABLES: &str = "
-    CREATE TABLE job (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL);
-    -- The selected URLs. `number` is the line in urls.txt.
-    CREATE TABLE urls (number INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE);
-    CREATE TABLE pages (
-        number INTEGER PRIMARY KEY REFERENCES urls,
-        file TEXT NOT NULL,
-        html_bytes INTEGER NOT NULL,
-        markdown_bytes INTEGER NOT NULL,
-        fetch_ms INTEGER NOT NULL,
-        title TEXT NOT NULL,
-        description TEXT,
-        -- Where it was redirected to, if anywhere.
-        final_url TEXT
-    );
-    CREATE INDEX redirected ON pages (final_url) WHERE final_url IS NOT NULL;
-    -- File names in the tree layout.
-    CREATE TABLE tree (number INTEGER PRIMARY KEY REFERENCES urls, file TEXT NOT NULL, folded TEXT NOT NULL UNIQUE);
-    CREATE TABLE templates (host TEXT PRIMARY KEY, hashes TEXT NOT NULL);
-    -- Pages that were saved before their host had a template.
-    CREATE TABLE uncut (number INTEGER PRIMARY KEY REFERENCES urls, host TEXT NOT NULL, blocks TEXT NOT NULL);
-    CREATE INDEX uncut_by_host ON uncut (host);
-    CREATE TABLE failures (number INTEGER PRIMARY KEY REFERENCES urls, error TEXT NOT NULL);
-";
+const TABLES: &str = include_str!("tables.sql");
 
 /// Turns SQLite's errors into the job's.
 pub trait Sql<T> {
@@ -88,11 +66,16 @@ pub fn open(file: &Path) -> Result<Connection, Fatal> {
     Ok(db)
 }
 
-pub fn open_to_read(file: &Path) -> Result<Option<Connection>, Fatal> {
-    let db = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE).sql()?;
-    // One snapshot, so that counts agree while a job writes.
+/// Opens a folder's state beside any run that is writing it.
+pub fn open_to_read(folder: &Path) -> Result<Connection, Fatal> {
+    folder.metadata().map_err(|error| file_error(folder, error))?;
+    let no_job = || Fatal::Other(format!("{} holds no job", folder.display()));
+    let file = Some(folder.join(STATE_FILE)).filter(|file| file.exists()).ok_or_else(no_job)?;
+    let db = Connection::open_with_flags(&file, OpenFlags::SQLITE_OPEN_READ_WRITE).sql()?;
+    // One snapshot, so that counts agree.
     db.execute_batch("PRAGMA query_only = ON; BEGIN").sql()?;
-    Ok(has_tables(&db, file)?.then_some(db))
+    let has_job = has_tables(&db, &file)? && count(&db, "SELECT count(*) FROM job").sql()? > 0;
+    has_job.then_some(db).ok_or_else(no_job)
 }
 
 fn has_tables(db: &Connection, file: &Path) -> Result<bool, Fatal> {

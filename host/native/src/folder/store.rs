@@ -5,20 +5,24 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use rusqlite::Connection;
-use sitesheaf_engine::publish::front_matter;
-use sitesheaf_engine::publish::template::Template;
-use sitesheaf_engine::seam::{Event, Frontier, Room, Sink, Task, Watcher};
-use sitesheaf_engine::{Fatal, Outcome, Saved, address, lock};
+use sitesheaf_engine::crawl::Scope;
+use sitesheaf_engine::seam::{self, Event, Owner, Room, Sink, Task, Watcher};
+use sitesheaf_engine::{Ending, Failure, Fatal, Outcome, address, lock};
 use url::Url;
 
 use super::files::Files;
-use super::queue::Queue;
-use super::state::{self, Sql};
-use super::{names, templates};
-use crate::Job;
+use super::frontier::Frontier;
+use super::sinks::Sinks;
+use super::state::Sql;
+use super::views::{digests, ledger, relink};
+use super::{URL_LIST, names, pages, rounds, templates};
+use crate::{Job, Layout};
+
+const SINK_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Store {
     db: Arc<Mutex<Connection>>,
@@ -28,23 +32,63 @@ pub struct Store {
 struct Run {
     job: Job,
     files: Files,
-    queue: Queue,
+    frontier: Frontier,
+    sinks: Sinks,
+    sinks_fed: Instant,
+    /// The count of saved pages at which a crawl next looks for its templates' samples.
+    next_sampling: u64,
     watcher: Arc<dyn Watcher>,
-    selected: u64,
-    saved: u64,
-    failed: u64,
 }
 
 impl Store {
     pub fn new(
-        db: Arc<Mutex<Connection>>,
+        shared: Arc<Mutex<Connection>>,
         files: Files,
         job: Job,
+        sinks: Sinks,
         watcher: Arc<dyn Watcher>,
     ) -> Result<Self, Fatal> {
-        let run = Run::begin(&lock(&db), files, job, watcher).sql()?;
-        run.report();
-        Ok(Self { db, run: Arc::new(Mutex::new(run)) })
+        let db = lock(&shared);
+        let scope = job.crawl().map(|crawl| Scope::new(&crawl.bounds)).transpose()?;
+        let frontier = atomically(&db, || {
+            rounds::reopen(&db, &files, job.crawl().and_then(|crawl| crawl.max_pages)).sql()?;
+            names::assign(&db, &job).sql()
+        });
+        let frontier = frontier.and_then(|()| Frontier::open(&db, &job, scope).sql())?;
+        ledger::write_urls(&files, &db)?;
+        drop(db);
+        watcher.notice(frontier.progress());
+        let run = Run {
+            job,
+            files,
+            frontier,
+            sinks,
+            sinks_fed: Instant::now(),
+            next_sampling: 0,
+            watcher,
+        };
+        Ok(Self { db: shared, run: Arc::new(Mutex::new(run)) })
+    }
+
+    /// After a finished run, makes what needs all the pages. After any, brings the sinks up to date.
+    pub fn end(self, ending: Ending) -> Result<Ending, Fatal> {
+        let (mut run, db) = (lock(&self.run), lock(&self.db));
+        let Run { job, files, sinks, frontier, .. } = &mut *run;
+        if ending == Ending::Finished {
+            atomically(&db, || {
+                if frontier.graph.is_some() {
+                    templates::settle_crawl(&db, files, true)?;
+                }
+                templates::settle_rest(&db, files)?;
+                if job.track_changes { rounds::remove_absent(&db, files, job) } else { Ok(()) }
+            })?;
+            if job.output.layout == Layout::Tree {
+                relink::all_pages(&db, files)?;
+            }
+            digests::write(&db, files, job)?;
+        }
+        sinks.feed(&db, files, job)?;
+        sinks.close(&db).map(|()| ending)
     }
 
     async fn blocking<T: Send + 'static>(
@@ -57,141 +101,99 @@ impl Store {
     }
 }
 
+/// A savepoint, since a batch may be under way. After an error the job ends, and closing rolls back.
+fn atomically<T>(db: &Connection, work: impl FnOnce() -> Result<T, Fatal>) -> Result<T, Fatal> {
+    db.execute_batch("SAVEPOINT step").sql()?;
+    let value = work()?;
+    db.execute_batch("RELEASE step").sql().map(|()| value)
+}
+
 impl Run {
-    /// Forgets failures and pages whose file is gone, and queues every URL that then has no result.
-    fn begin(
-        db: &Connection,
-        files: Files,
-        job: Job,
-        watcher: Arc<dyn Watcher>,
-    ) -> rusqlite::Result<Self> {
-        let change = db.unchecked_transaction()?;
-        let mut query = db.prepare("SELECT number, file FROM pages")?;
-        for page in
-            query.query_map([], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?)))?
-        {
-            let (number, file) = page?;
-            if !files.has_content(&file) {
-                db.prepare_cached("DELETE FROM pages WHERE number = ?")?.execute([number])?;
-            }
-        }
-        // A duplicate is settled for as long as its original is saved.
-        db.execute_batch(
-            "DELETE FROM failures WHERE error NOT LIKE 'duplicate of %' OR NOT EXISTS (
-                 SELECT 1 FROM urls JOIN pages USING (number) WHERE url = substr(error, 14))",
-        )?;
-        names::assign(db, &job)?;
-        change.commit()?;
-        Ok(Self {
-            queue: Queue::build(db)?,
-            selected: state::selected(db)?,
-            saved: state::count(db, "SELECT count(*) FROM pages")?,
-            failed: state::count(db, "SELECT count(*) FROM failures")?,
-            job,
-            files,
-            watcher,
-        })
-    }
-
-    fn report(&self) {
-        let Self { selected, saved, failed, .. } = *self;
-        self.watcher.notice(Event::Progress { selected, saved, failed });
-    }
-
     fn write(&mut self, db: &Connection, outcomes: &[Outcome]) -> Result<(), Fatal> {
         db.execute_batch("BEGIN").sql()?;
         let mut known = HashMap::new();
-        for Outcome { task, result } in outcomes {
-            let (number, host) = (task.index as i64, address::host(&task.url));
-            let name = names::of(db, &self.job, number).sql()?;
+        for Outcome { task, result, .. } in outcomes {
+            let host = address::host(&task.url);
+            if !known.contains_key(host) {
+                known.insert(host, templates::frozen(db, host).sql()?);
+            }
             match result {
                 Ok(saved) => {
-                    if !known.contains_key(host) {
-                        known.insert(host, templates::frozen(db, host).sql()?);
-                    }
-                    self.save(db, task, saved, &name, known[host].as_ref())?;
-                    self.saved += 1;
+                    pages::save(db, &self.files, &self.job, (task, saved), known[host].as_ref())?
                 }
                 Err(failure) => {
-                    // A run that was killed may have written it without recording it.
-                    self.files.remove(&name)?;
-                    let mut insert =
-                        db.prepare_cached("REPLACE INTO failures VALUES (?, ?)").sql()?;
-                    insert.execute((number, failure.to_string())).sql()?;
-                    self.failed += 1;
+                    pages::fail(db, &self.files, &self.job, task.index as i64, failure)?
                 }
             }
         }
         Ok(())
     }
 
-    fn save(
-        &self,
-        db: &Connection,
-        task: &Task,
-        saved: &Saved,
-        name: &str,
-        template: Option<&Template>,
-    ) -> Result<(), Fatal> {
-        let (number, page) = (task.index as i64, &saved.page);
-        let mut content = match template {
-            Some(template) => template.cut(&page.content, &page.blocks),
-            None => page.content.as_str().into(),
-        };
-        if template.is_none() && !page.blocks.is_empty() {
-            templates::note_uncut(db, address::host(&task.url), number, &page.blocks).sql()?;
-        }
-        if self.job.output.front_matter {
-            content = (front_matter::write(Some(&task.url), page) + &content).into();
-        }
-        self.files.write(name, &content)?;
-        let row = (
-            number,
-            name,
-            saved.html_bytes as i64,
-            content.len() as i64,
-            saved.fetch_ms as i64,
-            &page.title,
-            page.metadata.as_ref().and_then(|metadata| metadata.description.as_ref()),
-            Some(&saved.url).filter(|url| **url != task.url),
-        );
-        db.prepare_cached("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
-            .sql()?
-            .execute(row)
-            .sql()
-            .map(drop)
-    }
-
     fn acknowledge(&mut self, db: &Connection, outcomes: &[Outcome]) -> Result<(), Fatal> {
-        outcomes.iter().for_each(|outcome| self.queue.release(&outcome.task));
-        for host in outcomes.iter().map(|it| address::host(&it.task.url)).collect::<BTreeSet<_>>() {
-            templates::settle(db, &self.files, host, self.queue.first_open(db, host).sql()?)?;
+        let Self { frontier, files, watcher, .. } = self;
+        outcomes.iter().try_for_each(|outcome| frontier.acknowledge(db, outcome)).sql()?;
+        if let Some(graph) = &mut frontier.graph {
+            graph.warnings.drain(..).for_each(|text| watcher.notice(Event::Warning(text)));
+            if frontier.saved >= self.next_sampling {
+                self.next_sampling = frontier.saved + (frontier.saved / 4).clamp(8, 2_000);
+                templates::settle_crawl(db, files, false)?;
+            }
+        } else {
+            for host in
+                outcomes.iter().map(|it| address::host(&it.task.url)).collect::<BTreeSet<_>>()
+            {
+                templates::settle(db, files, host, frontier.queue.first_open(db, host).sql()?)?;
+            }
         }
         db.execute_batch("COMMIT").sql()?;
-        self.report();
+        watcher.notice(frontier.progress());
+        if self.sinks_fed.elapsed() >= SINK_INTERVAL {
+            self.sinks.feed(db, files, &self.job)?;
+            self.sinks_fed = Instant::now();
+        }
         Ok(())
     }
-}
 
-fn last_listed(db: &Connection, hops: Vec<Url>) -> rusqlite::Result<Option<Url>> {
-    let mut listed = db.prepare_cached("SELECT 1 FROM urls WHERE url = ?")?;
-    for hop in hops.into_iter().rev() {
-        if listed.exists([&hop])? {
-            return Ok(Some(hop));
+    /// Runs a step of the frontier that may give URLs their numbers.
+    fn numbering<T>(
+        &mut self,
+        db: &Connection,
+        step: impl FnOnce(&mut Frontier) -> rusqlite::Result<T>,
+    ) -> Result<T, Fatal> {
+        let value = atomically(db, || {
+            let value = step(&mut self.frontier).sql()?;
+            names::assign(db, &self.job).sql().map(|()| value)
+        })?;
+        let lines = std::mem::take(&mut self.frontier.new_lines);
+        if !lines.is_empty() {
+            self.files.append(URL_LIST, &lines)?;
         }
+        Ok(value)
     }
-    Ok(None)
 }
 
 #[async_trait]
-impl Frontier for Store {
+impl seam::Frontier for Store {
     async fn lease(&self, room: Room) -> Result<Vec<Task>, Fatal> {
-        self.blocking(move |run, db| run.queue.lease(db, &room).sql()).await
+        self.blocking(move |run, db| run.numbering(db, |frontier| frontier.lease(db, &room))).await
     }
 
-    async fn owner(&self, _: &Task, hops: &[Url]) -> Result<Option<Url>, Fatal> {
-        let hops = hops.to_vec();
-        self.blocking(|_, db| last_listed(db, hops).sql()).await
+    async fn refusal(
+        &self,
+        task: &Task,
+        to: &Url,
+        for_good: bool,
+    ) -> Result<Option<Failure>, Fatal> {
+        let (task, to) = (task.clone(), to.clone());
+        self.blocking(move |run, db| run.frontier.refusal(db, &task, &to, for_good).sql()).await
+    }
+
+    async fn owner(&self, task: &Task, hops: &[Url], fruitful: bool) -> Result<Owner, Fatal> {
+        let (task, hops) = (task.clone(), hops.to_vec());
+        self.blocking(move |run, db| {
+            run.numbering(db, |frontier| frontier.owner(db, &task, &hops, fruitful))
+        })
+        .await
     }
 
     async fn acknowledge(&self, outcomes: Arc<[Outcome]>) -> Result<(), Fatal> {

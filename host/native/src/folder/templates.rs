@@ -4,14 +4,21 @@
 //! blocks, and its file is cut once the template is frozen. So a slow page holds up no other, a stop
 //! loses nothing, and the end result does not depend on timing.
 
+use std::collections::HashMap;
+
 use rusqlite::{Connection, OptionalExtension};
-use sitesheaf_engine::Fatal;
 use sitesheaf_engine::page::Block;
 use sitesheaf_engine::publish::front_matter;
 use sitesheaf_engine::publish::template::{SAMPLE, Template};
+use sitesheaf_engine::{Fatal, address};
 
 use super::files::Files;
+use super::graph::Graph;
+use super::pages::{digest, execute};
 use super::state::{Json, Sql};
+
+/// A crawl that is not breadth-first may come to its sample last. It waits for this many pages.
+const MOST_UNCUT: i64 = 2_000;
 
 pub fn frozen(db: &Connection, host: &str) -> rusqlite::Result<Option<Template>> {
     let mut query = db.prepare_cached("SELECT hashes FROM templates WHERE host = ?")?;
@@ -37,19 +44,54 @@ pub fn settle(
     host: &str,
     first_open: Option<i64>,
 ) -> Result<(), Fatal> {
-    let sample = || {
-        let mut query = db.prepare_cached(
-            "SELECT number FROM uncut JOIN pages USING (number) WHERE host = ? AND number < ? ORDER BY number LIMIT ?",
-        )?;
-        let rows = query
-            .query_map((host, first_open.unwrap_or(i64::MAX), SAMPLE as i64), |row| row.get(0))?;
-        rows.collect::<Result<Vec<i64>, _>>()
-    };
-    let sample = sample().sql()?;
+    let query = "SELECT number FROM uncut WHERE host = ? AND number < ? ORDER BY number LIMIT ?";
+    let mut query = db.prepare_cached(query).sql()?;
+    let rows =
+        query.query_map((host, first_open.unwrap_or(i64::MAX), SAMPLE as i64), |row| row.get(0));
+    let sample: Vec<i64> = rows.and_then(Iterator::collect).sql()?;
     if sample.len() == SAMPLE || first_open.is_none() && !sample.is_empty() {
         freeze(db, files, host, &sample)?;
     }
     Ok(())
+}
+
+/// A crawl's numbers depend on timing, so its samples follow the links instead.
+pub fn settle_crawl(db: &Connection, files: &Files, finished: bool) -> Result<(), Fatal> {
+    let mut samples: HashMap<_, _> =
+        hosts_with(db, SAMPLE as i64)?.into_iter().map(|host| (host, Vec::new())).collect();
+    let mut unfilled = samples.len();
+    let query = "SELECT number, number IN (SELECT number FROM uncut) FROM urls
+        WHERE url = ? AND wanted AND NOT EXISTS (SELECT 1 FROM open WHERE open.number = urls.number)";
+    let mut settled = db.prepare_cached(query).sql()?;
+    let walked = Graph::walk(db, |url| {
+        let Some((number, is_uncut)) = settled.query_row([url], |row| row.try_into()).optional()?
+        else {
+            return Ok(finished);
+        };
+        if let Some(sample) =
+            samples.get_mut(address::host(url)).filter(|it| is_uncut && it.len() < SAMPLE)
+        {
+            sample.push(number);
+            unfilled -= usize::from(sample.len() == SAMPLE);
+        }
+        Ok(unfilled > 0)
+    });
+    walked.sql()?;
+    for (host, sample) in samples.iter().filter(|(_, sample)| sample.len() == SAMPLE) {
+        freeze(db, files, host, sample)?;
+    }
+    hosts_with(db, MOST_UNCUT)?.iter().try_for_each(|host| settle(db, files, host, None))
+}
+
+/// Once every URL has its result.
+pub fn settle_rest(db: &Connection, files: &Files) -> Result<(), Fatal> {
+    hosts_with(db, 1)?.iter().try_for_each(|host| settle(db, files, host, None))
+}
+
+fn hosts_with(db: &Connection, uncut_pages: i64) -> Result<Vec<String>, Fatal> {
+    let mut query =
+        db.prepare_cached("SELECT host FROM uncut GROUP BY host HAVING count(*) >= ?").sql()?;
+    query.query_map([uncut_pages], |row| row.get(0)).and_then(Iterator::collect).sql()
 }
 
 fn freeze(db: &Connection, files: &Files, host: &str, sample: &[i64]) -> Result<(), Fatal> {
@@ -64,20 +106,13 @@ fn freeze(db: &Connection, files: &Files, host: &str, sample: &[i64]) -> Result<
                 "SELECT number, file FROM uncut JOIN pages USING (number) WHERE host = ?",
             )
             .sql()?;
-        for row in
-            uncut.query_map([host], |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).sql()?
-        {
+        for row in uncut.query_map([host], |row| <(i64, String)>::try_from(row)).sql()? {
             let (number, name) = row.sql()?;
             cut_file(db, files, &template, (number, &name), &blocks_of(number)?)?;
         }
     }
-    db.prepare_cached("INSERT INTO templates VALUES (?, ?)")
-        .and_then(|mut it| it.execute((host, Json(&template))))
-        .sql()?;
-    db.prepare_cached("DELETE FROM uncut WHERE host = ?")
-        .and_then(|mut it| it.execute([host]))
-        .sql()
-        .map(drop)
+    execute(db, "INSERT INTO templates VALUES (?, ?)", (host, Json(&template)))?;
+    execute(db, "DELETE FROM uncut WHERE host = ?", [host])
 }
 
 /// A file of another length was cut by a run that was then killed, or is the user's work.
@@ -95,7 +130,6 @@ fn cut_file(
     if cut != content {
         files.write(name, &[front, &cut].concat())?;
     }
-    let mut update =
-        db.prepare_cached("UPDATE pages SET markdown_bytes = ? WHERE number = ?").sql()?;
-    update.execute(((front.len() + cut.len()) as i64, number)).sql().map(drop)
+    let row = ((front.len() + cut.len()) as i64, digest(&cut), number);
+    execute(db, "UPDATE pages SET markdown_bytes = ?, digest = ? WHERE number = ?", row)
 }

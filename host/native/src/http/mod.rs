@@ -1,5 +1,6 @@
 //! The fetcher: reqwest, with the address rule applied to what names resolve to.
 
+mod cache;
 mod dns;
 mod tls;
 
@@ -13,6 +14,7 @@ use sitesheaf_engine::seam::{Fetcher, Request, Response};
 use sitesheaf_engine::{Failure, Fatal, address};
 use url::Url;
 
+pub use self::cache::FolderCache;
 use self::dns::{Names, PrivateAddress, Resolver};
 
 pub struct HttpFetcher {

@@ -53,21 +53,32 @@ impl Sandbox {
         Ok(Self { pages: Pool::new(engine.clone()), engine, sitemap: OnceLock::new() })
     }
 
-    /// Finds a bad selector before anything is fetched.
-    pub async fn check(&self, options: &Arc<Options>) -> Result<(), Fatal> {
-        let nothing = Source { url: None, content_type: None, body: bytes::Bytes::new() };
-        match self.pages.extract(nothing, options).await {
-            Ok(Ok(_)) => Ok(()),
-            Ok(Err(bad_option)) => Err(Fatal::Usage(bad_option)),
-            Err(failure) => Err(Fatal::Other(failure.to_string())),
-        }
+    /// Finds a bad selector or schema before anything is fetched. Gives the schema's field names.
+    pub async fn check(&self, options: &Arc<Options>) -> Result<Option<Vec<String>>, Fatal> {
+        let options = options.clone();
+        let checked = self.pages.call(move |extractor| {
+            let fields = options
+                .schema
+                .as_deref()
+                .map(|schema| extractor.check(schema))
+                .transpose()?
+                .transpose();
+            let nothing = Source { url: None, content_type: None, body: bytes::Bytes::new() };
+            let page = extractor.extract(nothing, &options)?;
+            Ok(fields.and_then(|fields| page.map(|_| fields)))
+        });
+        checked.await.map_err(|failure| Fatal::Other(failure.to_string()))?.map_err(Fatal::Usage)
     }
 }
 
 #[async_trait]
 impl Parser for Sandbox {
     async fn page(&self, source: Source, options: &Arc<Options>) -> Result<Page, Failure> {
-        self.pages.extract(source, options).await?.map_err(Failure::Parser)
+        let options = options.clone();
+        self.pages
+            .call(move |extractor| extractor.extract(source, &options))
+            .await?
+            .map_err(Failure::Parser)
     }
 
     fn url_reader(

@@ -37,8 +37,19 @@ impl Extractor {
             body: source.body.into(),
         };
         Guest::restart_clock(&mut self.store);
-        let extract = self.exports.sitesheaf_parse_extract();
-        Ok(extract.call_extract(&mut self.store, &source, &lower(options))?.map(lift))
+        let Some(schema) = &options.schema else {
+            let extract = self.exports.sitesheaf_parse_extract();
+            return Ok(extract.call_extract(&mut self.store, &source, &lower(options))?.map(lift));
+        };
+        let select = self.exports.sitesheaf_parse_select();
+        let selection = select.call_select(&mut self.store, &source, &lower(options), schema)?;
+        Ok(selection.map(|it| Page { records: Some(it.records), ..lift(it.page) }))
+    }
+
+    /// Gives a schema's field names, or what is wrong with it.
+    pub fn check(&mut self, schema: &str) -> wasmtime::Result<Result<Vec<String>, String>> {
+        Guest::restart_clock(&mut self.store);
+        self.exports.sitesheaf_parse_select().call_check(&mut self.store, schema)
     }
 }
 
@@ -72,6 +83,7 @@ fn lift(page: wit::Page) -> Page {
         absence,
         metadata: page.metadata.map(|metadata| Box::new(lift_metadata(metadata))),
         links: page.links.into_iter().map(|it| Link { url: it.url, text: it.text }).collect(),
+        records: None,
         blocks: page.blocks.into_iter().map(lift_block).collect(),
     }
 }

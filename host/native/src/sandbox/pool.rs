@@ -5,12 +5,11 @@ use std::num::NonZero;
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 
 use futures::channel::oneshot;
-use sitesheaf_engine::page::{Options, Source};
 use sitesheaf_engine::{Failure, lock};
 use wasmtime::Engine;
 use wasmtime::component::InstancePre;
 
-use super::page::{Extracted, Extractor};
+use super::page::Extractor;
 use super::{Guest, PAGE, failure, link};
 
 /// WebAssembly memory never shrinks, so an instance that one large page has grown is replaced.
@@ -32,11 +31,8 @@ struct Queue {
     closed: bool,
 }
 
-struct Call {
-    source: Source,
-    options: Arc<Options>,
-    reply: oneshot::Sender<Result<Extracted, Failure>>,
-}
+/// Takes the thread's instance, if it has one yet.
+type Call = Box<dyn FnOnce(&Shared, &mut Option<Extractor>) + Send>;
 
 impl Pool {
     pub fn new(engine: Engine) -> Self {
@@ -50,13 +46,16 @@ impl Pool {
         }))
     }
 
-    pub async fn extract(
+    pub async fn call<T: Send + 'static>(
         &self,
-        source: Source,
-        options: &Arc<Options>,
-    ) -> Result<Extracted, Failure> {
+        work: impl FnOnce(&mut Extractor) -> wasmtime::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
         let (reply, answer) = oneshot::channel();
-        self.submit(Call { source, options: options.clone(), reply });
+        self.submit(Box::new(move |shared, kept| {
+            if !reply.is_canceled() {
+                let _ = reply.send(shared.run(kept, work));
+            }
+        }));
         answer.await.unwrap_or_else(|_| Err(Failure::Parser("its thread stopped".into())))
     }
 
@@ -84,10 +83,8 @@ impl Drop for Pool {
 impl Shared {
     fn work(&self) {
         let mut kept = None;
-        while let Some(Call { source, options, reply }) = self.next_call() {
-            if !reply.is_canceled() {
-                let _ = reply.send(self.extract(&mut kept, source, &options));
-            }
+        while let Some(call) = self.next_call() {
+            call(self, &mut kept);
         }
     }
 
@@ -101,12 +98,11 @@ impl Shared {
     }
 
     /// An instance that traps is not put back, so a trap fails one page.
-    fn extract(
+    fn run<T>(
         &self,
         kept: &mut Option<Extractor>,
-        source: Source,
-        options: &Options,
-    ) -> Result<Extracted, Failure> {
+        work: impl FnOnce(&mut Extractor) -> wasmtime::Result<T>,
+    ) -> Result<T, Failure> {
         let mut extractor = match kept.take() {
             Some(extractor) => extractor,
             None => {
@@ -114,8 +110,8 @@ impl Shared {
                 Extractor::new(component.as_ref().map_err(Clone::clone)?).map_err(failure)?
             }
         };
-        let extracted = extractor.extract(source, options).map_err(failure)?;
+        let value = work(&mut extractor).map_err(failure)?;
         *kept = Some(extractor).filter(|it| it.memory_bytes() <= REUSED_MEMORY_BYTES);
-        Ok(extracted)
+        Ok(value)
     }
 }

@@ -1,17 +1,17 @@
-//! Files that gather all the pages: `chunks.jsonl`, `llms.txt` and `llms-full.txt`.
+//! Files that gather all the pages: `records.jsonl`, `chunks.jsonl`, `llms.txt` and `llms-full.txt`.
 
 use std::io::{self, Write};
 
 use rusqlite::Connection;
 use serde::Serialize;
 use sitesheaf_engine::publish::chunks::{self, Chunk};
-use sitesheaf_engine::publish::{front_matter, links};
+use sitesheaf_engine::publish::links;
 use sitesheaf_engine::{Fatal, address};
 use url::Url;
 
-use super::files::Files;
-use super::relink;
-use crate::{Job, Layout};
+use super::{relink, results};
+use crate::folder::files::Files;
+use crate::{Job, Kind};
 
 struct Entry {
     index: i64,
@@ -34,16 +34,14 @@ struct Line<'a> {
 }
 
 pub fn write(db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
-    let content = |page: &Entry| -> io::Result<String> {
-        let file = files.read(&page.file).map_err(io::Error::other)?.unwrap_or_default();
-        let (_, content) = front_matter::split(&file);
-        Ok(match job.output.layout {
-            Layout::Flat => content.into(),
-            Layout::Tree => {
-                relink::absolute(db, &page.file, content).map_err(io::Error::other)?.into()
-            }
-        })
+    let content = |page: &Entry| {
+        relink::portable(db, files, job, &page.file)
+            .map(Option::unwrap_or_default)
+            .map_err(io::Error::other)
     };
+    if job.extract.schema.is_some() && job.kind != Kind::Batch && job.sinks.is_empty() {
+        files.write_with("records.jsonl", |out| write_records(db, out))?;
+    }
     if let Some(limit) = job.output.chunk_chars {
         files.write_with("chunks.jsonl", |out| {
             each_page(db, "number", |page| {
@@ -66,6 +64,16 @@ pub fn write(db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
                 write!(out, "Source: {}\n\n{}\n---\n\n", page.url, content(page)?)
             })
         })?;
+    }
+    Ok(())
+}
+
+fn write_records(db: &Connection, out: &mut dyn Write) -> io::Result<()> {
+    let query = "SELECT url, json, NULL FROM records JOIN urls USING (number) ORDER BY number";
+    let mut query = db.prepare(query).map_err(io::Error::other)?;
+    for result in query.query_map([], results::read).map_err(io::Error::other)? {
+        serde_json::to_writer(&mut *out, &result.map_err(io::Error::other)?)?;
+        out.write_all(b"\n")?;
     }
     Ok(())
 }

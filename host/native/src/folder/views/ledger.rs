@@ -7,13 +7,23 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use sitesheaf_engine::Fatal;
 
-use super::files::Files;
-use super::{Summary, URL_LIST};
+use super::summary::Summary;
+use crate::Job;
+use crate::folder::URL_LIST;
+use crate::folder::files::Files;
 
 const MANIFEST: &str = r#"
     SELECT number AS "index", url, file, 200 AS status, html_bytes, markdown_bytes, fetch_ms, title
-    FROM pages JOIN urls USING (number) ORDER BY number"#;
+    FROM saved JOIN urls USING (number) ORDER BY number"#;
 const FAILURES: &str = r#"SELECT number AS "index", url, error FROM failures JOIN urls USING (number) ORDER BY number"#;
+
+/// Each page's last change in this round. One that was new in it is still new.
+pub const CHANGES: &str = "
+    SELECT url, iif(first.change = 'new', 'new', last.change) AS change, last.file FROM (
+        SELECT number, min(seq) AS earliest, max(seq) AS latest FROM changes
+        WHERE seq > (SELECT seq FROM reported) GROUP BY number
+    ) AS span JOIN urls USING (number) JOIN changes AS first ON first.seq = earliest JOIN changes AS last ON last.seq = latest
+    WHERE NOT (first.change = 'new' AND last.change = 'removed') ORDER BY span.number";
 
 pub fn write_urls(files: &Files, db: &Connection) -> Result<(), Fatal> {
     files.write_with(URL_LIST, |out| {
@@ -26,9 +36,17 @@ pub fn write_urls(files: &Files, db: &Connection) -> Result<(), Fatal> {
     })
 }
 
-pub fn write_results(files: &Files, db: &Connection, summary: &Summary) -> Result<(), Fatal> {
+pub fn write_results(
+    files: &Files,
+    db: &Connection,
+    job: &Job,
+    summary: &Summary,
+) -> Result<(), Fatal> {
     files.write_with("manifest.csv", |file| write_csv(db, MANIFEST, file))?;
     files.write_with("failures.csv", |file| write_csv(db, FAILURES, file))?;
+    if job.track_changes {
+        files.write_with("changes.csv", |file| write_csv(db, CHANGES, file))?;
+    }
     files.write_with("summary.json", |file| {
         file.write_all((serde_json::to_string_pretty(summary)? + "\n").as_bytes())
     })
@@ -56,9 +74,13 @@ fn write_csv(db: &Connection, query: &str, out: impl Write) -> io::Result<()> {
 }
 
 /// A spreadsheet runs a cell that starts like a formula, and shows one behind an apostrophe.
-fn as_text(cell: &[u8]) -> Cow<'_, [u8]> {
+pub fn as_text(cell: &[u8]) -> Cow<'_, [u8]> {
+    let is_number =
+        || str::from_utf8(cell).is_ok_and(|text| text.parse().is_ok_and(f64::is_finite));
     match cell.first() {
-        Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r') => [b"'", cell].concat().into(),
+        Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r') if !is_number() => {
+            [b"'", cell].concat().into()
+        }
         _ => cell.into(),
     }
 }

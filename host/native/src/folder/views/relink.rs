@@ -1,13 +1,12 @@
 //! In the tree layout, points links between saved pages at their files.
 
-use std::borrow::Cow;
-
 use rusqlite::{Connection, OptionalExtension, Result};
 use sitesheaf_engine::Fatal;
 use sitesheaf_engine::publish::{front_matter, links, paths};
 
-use super::files::Files;
-use super::state::Sql;
+use crate::folder::files::Files;
+use crate::folder::state::Sql;
+use crate::{Job, Layout};
 
 /// The saved page at a URL, or that the URL is a duplicate of, or that was redirected there.
 const FILE_OF: &str = "
@@ -20,7 +19,7 @@ const FILE_OF: &str = "
 /// Can be run again at any time: a link to a page that is no longer saved gets its URL back.
 pub fn all_pages(db: &Connection, files: &Files) -> Result<(), Fatal> {
     let change = db.unchecked_transaction().sql()?;
-    let mut pages = db.prepare("SELECT number, file FROM pages").sql()?;
+    let mut pages = db.prepare("SELECT number, file FROM pages WHERE file != ''").sql()?;
     let mut update = db
         .prepare("UPDATE pages SET markdown_bytes = ?1 WHERE number = ?2 AND markdown_bytes != ?1")
         .sql()?;
@@ -39,9 +38,19 @@ pub fn all_pages(db: &Connection, files: &Files) -> Result<(), Fatal> {
     change.commit().sql()
 }
 
-/// A page's content with URLs in place of links to files, for use away from the folder.
-pub fn absolute<'a>(db: &Connection, name: &str, content: &'a str) -> Result<Cow<'a, str>> {
-    links::rewrite(content, |to| url_of(db, name, to))
+/// A page's content for use away from the folder: no front matter, and URLs in place of links to files.
+pub fn portable(
+    db: &Connection,
+    files: &Files,
+    job: &Job,
+    name: &str,
+) -> Result<Option<String>, Fatal> {
+    let Some(file) = files.read(name)? else { return Ok(None) };
+    let (_, content) = front_matter::split(&file);
+    Ok(Some(match job.output.layout {
+        Layout::Flat => content.into(),
+        Layout::Tree => links::rewrite(content, |to| url_of(db, name, to)).sql()?.into(),
+    }))
 }
 
 fn relink(db: &Connection, from: &str, to: &str) -> Result<Option<String>> {

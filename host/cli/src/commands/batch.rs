@@ -1,0 +1,122 @@
+//! `sheaf batch`
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use sitesheaf::engine::Fatal;
+use sitesheaf::engine::page::{Format, Options};
+use sitesheaf::{Access, Kind, Results, Source, UrlResult, file_error};
+use url::Url;
+
+use super::job::{JobArgs, quoted};
+use crate::Exit;
+use crate::args::set;
+use crate::job_file::JobFile;
+use crate::terminal::say;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The job: {"op": "fetch" or "extract", "urls": [...]}, with a schema's keys for extract
+    #[arg(value_name = "JOB.json")]
+    file: PathBuf,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+/// A URL as the job wrote it, but without any password, and as it is fetched.
+struct Entry {
+    shown: String,
+    url: Option<Url>,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<Exit> {
+    let mut file = JobFile::read(&args.file)?;
+    let (op, texts): (String, _) = (file.require("op")?, file.list("urls")?);
+    let concurrency: Option<NonZero<u16>> = file.take("concurrency")?;
+    let output: Option<PathBuf> = file.take("output")?;
+    let extract = options(&op, &mut file)?;
+
+    let strict = args.job.strict;
+    let mut plan = args.job.plan(Kind::Batch, &[], false)?;
+    let entries: Vec<_> =
+        texts.into_iter().map(|text| Entry::new(text, &mut plan.access)).collect();
+    let urls: Vec<_> = entries.iter().filter_map(|entry| entry.url.clone()).collect();
+    let bad = entries.len() - urls.len();
+    if urls.is_empty() {
+        return Err(file.fault("`urls` must list at least one http or https URL").into());
+    }
+    if let Some(path) = &output {
+        // Found out now, and not after the fetching.
+        check_writable(path).map_err(|error| file_error(path, error))?;
+    }
+    plan.resume_with += &format!(" {}", quoted(&args.file));
+    let job = &mut plan.job;
+    (job.sources, job.extract, job.selection.shuffle) = (vec![Source::Pages(urls)], extract, false);
+    set(&mut job.fetch.concurrency, concurrency.map(|it| it.get().into()));
+
+    let Some(finished) = plan.run().await? else { return Ok(Exit::Stopped) };
+    let results = finished.results()?;
+    match &output {
+        Some(path) => {
+            write(&entries, &results, File::create(path).map_err(|it| file_error(path, it))?)?
+        }
+        None => write(&entries, &results, io::stdout())?,
+    }
+    if bad > 0 {
+        say(format_args!("{bad:>7}  not a URL"));
+    }
+    if strict && bad > 0 { Ok(Exit::Failed) } else { finished.exit() }
+}
+
+fn options(op: &str, file: &mut JobFile) -> Result<Options, Fatal> {
+    match op {
+        "fetch" => file.refuse_rest().map(|()| Options {
+            format: Format::Text,
+            full_page: true,
+            ..Options::default()
+        }),
+        "extract" => {
+            let schema = Value::from(std::mem::take(&mut file.rest)).to_string();
+            Ok(Options { format: Format::None, schema: Some(schema), ..Options::default() })
+        }
+        "interact" | "eval" | "screenshot" => {
+            Err(file.fault(format_args!("`op`: {op} needs a browser, which sheaf does not drive")))
+        }
+        _ => Err(file.fault(format_args!("`op`: expected fetch or extract, and not `{op}`"))),
+    }
+}
+
+impl Entry {
+    fn new(text: String, access: &mut Access) -> Self {
+        let Ok(Source::Url(mut url)) = Source::parse(text.trim()) else {
+            return Self { shown: text, url: None };
+        };
+        let shown = if access.credentials.take_login(&mut url) { url.to_string() } else { text };
+        Self { shown, url: Some(url) }
+    }
+}
+
+fn check_writable(path: &Path) -> io::Result<()> {
+    let existed = path.exists();
+    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+    File::options().append(true).create(true).open(path)?;
+    if existed { Ok(()) } else { std::fs::remove_file(path) }
+}
+
+fn write(entries: &[Entry], results: &Results, out: impl Write) -> anyhow::Result<()> {
+    let mut out = BufWriter::with_capacity(64 << 10, out);
+    for Entry { shown, url } in entries {
+        let result = url.as_ref().map(|url| results.get(url.as_str())).transpose()?.flatten();
+        let (data, error) = result
+            .map_or((None, Some("not an http or https URL".into())), |it| (it.data, it.error));
+        writeln!(
+            out,
+            "{}",
+            serde_json::to_string(&UrlResult { url: shown.clone(), data, error })?
+        )?;
+    }
+    Ok(out.flush()?)
+}

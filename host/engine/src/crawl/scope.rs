@@ -1,0 +1,139 @@
+//! Which URLs belong to a crawl, and which spellings are one page.
+
+use std::collections::HashSet;
+
+use regex::Regex;
+use url::Url;
+
+use super::Bounds;
+use crate::{Fatal, address};
+
+const TRACKING: [&str; 14] = [
+    "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "fbclid", "msclkid", "yclid", "twclid",
+    "igshid", "mc_cid", "mc_eid", "_ga", "_gl",
+];
+const SESSIONS: [&str; 7] =
+    ["phpsessid", "jsessionid", "sessid", "oscsid", "zenid", "cfid", "cftoken"];
+/// These also name talks, stories and searches, so they go only with a value that looks random.
+const MAYBE_SESSIONS: [&str; 6] = ["sid", "s", "session", "sess", "sessionid", "session_id"];
+const ASSETS: &str = "7z aac apk atom avi avif bin bmp bz2 css csv deb dmg doc docx eot epub exe flac gif \
+    gz heic ico ics iso jar jpeg jpg js json m4a m4v mjs mkv mov mp3 mp4 mpeg msi odp ods odt ogg ogv otf \
+    pdf png ppt pptx rar rpm rss svg tar tgz tif tiff ttf wasm wav webm webmanifest webp whl woff woff2 \
+    xls xlsx xz zip zst";
+
+pub struct Scope {
+    sites: HashSet<String>,
+    allow: Vec<Regex>,
+    /// The `allow` patterns that spell out a host, and so may lead to it.
+    exits: Vec<Regex>,
+    deny: Vec<Regex>,
+}
+
+impl Scope {
+    pub fn new(bounds: &Bounds) -> Result<Self, Fatal> {
+        let allow = compile("allow", &bounds.allow)?;
+        let spells_host = |pattern: &&Regex| {
+            let host = pattern.as_str().split_once("://").map_or("", |(_, host)| host);
+            host.trim_start_matches(['(', '?', ':']).starts_with(char::is_alphanumeric)
+        };
+        let exits = allow.iter().filter(spells_host).cloned().collect();
+        let sites = bounds.sites.iter().map(|text| match text.parse() {
+            Ok(url) if address::is_web(&url) => site(&url).into(),
+            _ => text.trim_start_matches("www.").to_lowercase(),
+        });
+        Ok(Self { sites: sites.collect(), allow, exits, deny: compile("deny", &bounds.deny)? })
+    }
+
+    /// Takes in the site of a seed, or of a URL that a seed redirects to.
+    pub fn widen(&mut self, url: &Url) {
+        self.sites.insert(site(url).into());
+    }
+
+    pub fn holds(&self, url: &Url) -> bool {
+        let text = url.as_str();
+        let leads_here =
+            |exit: &Regex| exit.find(text).is_some_and(|found| found.start() < "https://".len());
+        (self.has_site(site(url)) || self.exits.iter().any(leads_here))
+            && !self.deny.iter().any(|pattern| pattern.is_match(text))
+            && (self.allow.is_empty() || self.allow.iter().any(|pattern| pattern.is_match(text)))
+    }
+
+    /// Whether a link is worth a request.
+    pub fn follows(&self, url: &Url) -> bool {
+        self.holds(url) && !is_asset(url)
+    }
+
+    fn has_site(&self, site: &str) -> bool {
+        let parents = site.match_indices('.').map(|(dot, _)| &site[dot + 1..]);
+        self.sites.contains(site)
+            || self.sites.contains("*")
+            || parents.chain([site]).any(|parent| self.sites.contains(&format!("*.{parent}")))
+    }
+}
+
+fn site(url: &Url) -> &str {
+    address::host(url).trim_start_matches("www.")
+}
+
+fn compile(list: &str, patterns: &[String]) -> Result<Vec<Regex>, Fatal> {
+    let explain = |pattern: &str| match regex_syntax::parse(pattern) {
+        Err(regex_syntax::Error::Parse(it)) => {
+            format!("{} at character {}", it.kind(), it.span().start.column)
+        }
+        Err(regex_syntax::Error::Translate(it)) => {
+            format!("{} at character {}", it.kind(), it.span().start.column)
+        }
+        _ => "it is too large".into(),
+    };
+    let bad = |pattern| Fatal::Usage(format!("bad {list} regex `{pattern}`: {}", explain(pattern)));
+    patterns.iter().map(|pattern| Regex::new(pattern).map_err(|_| bad(pattern.as_str()))).collect()
+}
+
+/// `Node.js` and a wiki's `File:Map.png` are pages.
+fn is_asset(url: &Url) -> bool {
+    let name = url.path().rsplit('/').next().unwrap_or_default();
+    let Some((stem, ending)) = name.rsplit_once('.') else { return false };
+    let is_title = stem.contains(':') || ending == "js" && stem.starts_with(char::is_uppercase);
+    !is_title && ASSETS.split_ascii_whitespace().any(|asset| ending.eq_ignore_ascii_case(asset))
+}
+
+/// Takes the fragment, tracking parameters and session ids out of a URL, and says whether it had a
+/// session id. The rest stays as written, since a server may tell any two spellings apart.
+pub fn canonical(url: &mut Url) -> bool {
+    url.set_fragment(None);
+    let mut had_session = false;
+    if let Some((path, _)) = url.path().rsplit_once(';').filter(|(_, pair)| is_session(pair)) {
+        let path = path.to_owned();
+        url.set_path(&path);
+        had_session = true;
+    }
+    if let Some(query) = url.query() {
+        had_session |= query.split('&').any(is_session);
+        let kept = query.split('&').filter(|pair| !is_session(pair) && !is_tracking(pair));
+        let kept = kept.collect::<Vec<_>>().join("&");
+        url.set_query(Some(&*kept).filter(|kept| !kept.is_empty()));
+    }
+    had_session
+}
+
+fn name_and_value(pair: &str) -> (String, &str) {
+    let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+    (name.to_ascii_lowercase(), value)
+}
+
+fn is_tracking(pair: &str) -> bool {
+    let (name, _) = name_and_value(pair);
+    name.starts_with("utm_") || TRACKING.contains(&&*name)
+}
+
+fn is_session(pair: &str) -> bool {
+    let (name, value) = name_and_value(pair);
+    SESSIONS.contains(&&*name) && !value.contains('/')
+        || MAYBE_SESSIONS.contains(&&*name) && value.len() >= 16 && looks_random(value)
+}
+
+pub(super) fn looks_random(value: &str) -> bool {
+    value.len() >= 8
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        && value.bytes().filter(u8::is_ascii_digit).count() >= 2
+}

@@ -1,0 +1,104 @@
+//! Ranks texts against a query by BM25.
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+use unicode_segmentation::UnicodeSegmentation;
+
+const K1: f64 = 1.2;
+const B: f64 = 0.75;
+
+/// Keeps only the counts of the query's terms, and only for texts that have one.
+pub struct Ranker<T> {
+    terms: Vec<String>,
+    texts: u64,
+    total_length: u64,
+    matches: Vec<Match<T>>,
+}
+
+struct Match<T> {
+    item: T,
+    length: u32,
+    counts: Box<[u32]>,
+}
+
+impl<T> Ranker<T> {
+    /// Gives nothing for a query with no words.
+    pub fn new(query: &str) -> Option<Self> {
+        let mut terms = Vec::new();
+        each_term(query, |term| terms.push(term.to_owned()));
+        terms.sort();
+        terms.dedup();
+        (!terms.is_empty()).then(|| Self { terms, texts: 0, total_length: 0, matches: Vec::new() })
+    }
+
+    pub fn add(&mut self, text: &str, item: impl FnOnce() -> T) {
+        let (mut length, mut counts) = (0, vec![0; self.terms.len()].into_boxed_slice());
+        each_term(text, |term| {
+            length += 1;
+            if let Some(at) = self.terms.iter().position(|it| it == term) {
+                counts[at] += 1;
+            }
+        });
+        self.texts += 1;
+        self.total_length += u64::from(length);
+        if counts.iter().any(|count| *count > 0) {
+            self.matches.push(Match { item: item(), length, counts });
+        }
+    }
+
+    /// The best first; among equals, the one added first.
+    pub fn top(self, count: usize) -> Vec<(T, f64)> {
+        let (texts, mean_length) =
+            (self.texts as f64, self.total_length as f64 / self.texts as f64);
+        let rarity = |term: usize| {
+            let with = self.matches.iter().filter(|it| it.counts[term] > 0).count() as f64;
+            ((texts - with + 0.5) / (with + 0.5)).ln_1p()
+        };
+        let rarities: Vec<_> = (0..self.terms.len()).map(rarity).collect();
+        let score = |Match { item, length, counts }| {
+            let damping = K1 * (1.0 - B + B * f64::from(length) / mean_length);
+            let weight = |count: f64| count * (K1 + 1.0) / (count + damping);
+            (
+                item,
+                counts
+                    .iter()
+                    .zip(&rarities)
+                    .map(|(count, rarity)| weight(f64::from(*count)) * rarity)
+                    .sum(),
+            )
+        };
+        let mut scored: Vec<(T, f64)> = self.matches.into_iter().map(score).collect();
+        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+        scored.truncate(count);
+        scored
+    }
+}
+
+/// Words by Unicode's word breaks, folded, and parted at the marks inside names and URLs. Scripts that
+/// are written without spaces give each character, and each pair of neighbours.
+fn each_term(text: &str, mut each: impl FnMut(&str)) {
+    let text = ComposingNormalizerBorrowed::new_nfkc().normalize(text).to_lowercase();
+    let mut previous = 0..0;
+    for (start, word) in text.unicode_word_indices() {
+        if !word.starts_with(is_unspaced) {
+            let is_number = word.starts_with(|c: char| c.is_ascii_digit())
+                && word.ends_with(|c: char| c.is_ascii_digit());
+            let parts = word.split(|c| !is_number && matches!(c, '.' | '_' | ':' | '\'' | '’'));
+            parts.filter(|part| !part.is_empty()).for_each(&mut each);
+            continue;
+        }
+        for (offset, character) in word.grapheme_indices(true) {
+            let span = start + offset..start + offset + character.len();
+            each(character);
+            if previous.end == span.start && !previous.is_empty() {
+                each(&text[previous.start..span.end]);
+            }
+            previous = span;
+        }
+    }
+}
+
+/// Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose words carry their particles.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3005}'..='\u{30ff}'
+        | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{20000}'..='\u{3ffff}')
+}

@@ -1,0 +1,129 @@
+//! Stores one URL's result: its file, its rows, and a note of what changed.
+
+use rusqlite::{Connection, OptionalExtension, Params};
+use sitesheaf_engine::publish::front_matter;
+use sitesheaf_engine::publish::template::Template;
+use sitesheaf_engine::seam::Task;
+use sitesheaf_engine::{Failure, Fatal, Saved, address};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::files::Files;
+use super::state::Sql;
+use super::{names, templates};
+use crate::{Job, Kind};
+
+const EARLIER: &str = "SELECT file, digest, json, due = 2 FROM pages LEFT JOIN records USING (number) WHERE number = ?";
+
+struct Earlier {
+    file: String,
+    digest: i64,
+    data: Option<String>,
+    file_is_lost: bool,
+}
+
+/// What tells one content from another.
+pub fn digest(content: &str) -> i64 {
+    xxh3_64(content.as_bytes()) as i64
+}
+
+pub fn save(
+    db: &Connection,
+    files: &Files,
+    job: &Job,
+    (task, saved): (&Task, &Saved),
+    template: Option<&Template>,
+) -> Result<(), Fatal> {
+    let (number, page) = (task.index as i64, &saved.page);
+    let mut content = match template {
+        Some(template) => template.cut(&page.content, &page.blocks),
+        None => page.content.as_str().into(),
+    };
+    if template.is_none() && !page.blocks.is_empty() {
+        templates::note_uncut(db, address::host(&task.url), number, &page.blocks).sql()?;
+    }
+    let mut data = page.records.clone();
+    if job.kind == Kind::Batch {
+        data.get_or_insert_with(|| serde_json::Value::from(content.trim_end()).to_string());
+        content = "".into();
+    }
+    let digest = digest(&content);
+    let earlier = earlier(db, number)?;
+    let unchanged = earlier.as_ref().filter(|it| it.digest == digest && it.data == data);
+    if unchanged.is_some_and(|it| !it.file_is_lost) {
+        return execute(db, "UPDATE pages SET due = 0 WHERE number = ?", [number]);
+    }
+
+    let mut name = String::new();
+    if !content.is_empty() {
+        name = names::of(db, job, number).sql()?;
+        if job.output.front_matter {
+            content = (front_matter::write(Some(&task.url), page) + &content).into();
+        }
+        files.write(&name, &content)?;
+    }
+    // Outside a rerun, a page is fetched again only for its file, and the sinks have had it.
+    if earlier.is_none() || unchanged.is_none() && job.track_changes {
+        note_change(db, number, if earlier.is_none() { "new" } else { "changed" }, &name)?;
+    }
+    let description = page.metadata.as_ref().and_then(|metadata| metadata.description.as_ref());
+    let (html_bytes, bytes, fetch_ms) =
+        (saved.html_bytes as i64, content.len() as i64, saved.fetch_ms as i64);
+    let final_url = Some(&saved.url).filter(|url| **url != task.url);
+    let row =
+        (number, &name, html_bytes, bytes, fetch_ms, &page.title, description, final_url, digest);
+    execute(db, "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", row)?;
+    match data {
+        Some(data) => execute(db, "REPLACE INTO records VALUES (?, ?)", (number, data)),
+        None if earlier.is_some() => execute(db, "DELETE FROM records WHERE number = ?", [number]),
+        None => Ok(()),
+    }
+}
+
+/// A page that an earlier round saved is removed only if it is known to be gone.
+pub fn fail(
+    db: &Connection,
+    files: &Files,
+    job: &Job,
+    number: i64,
+    failure: &Failure,
+) -> Result<(), Fatal> {
+    match earlier(db, number)? {
+        // A run that was killed may have written it without recording it.
+        None => files.remove(&names::of(db, job, number).sql()?)?,
+        Some(Earlier { file, .. })
+            if matches!(failure, Failure::Status(404 | 410) | Failure::Delisted) =>
+        {
+            if !file.is_empty() {
+                files.remove(&file)?;
+            }
+            note_change(db, number, "removed", &file)?;
+            for table in ["pages", "records", "uncut"] {
+                execute(db, &format!("DELETE FROM {table} WHERE number = ?"), [number])?;
+            }
+        }
+        Some(_) => {}
+    }
+    execute(db, "REPLACE INTO failures VALUES (?, ?)", (number, failure.to_string()))
+}
+
+fn earlier(db: &Connection, number: i64) -> Result<Option<Earlier>, Fatal> {
+    let row = db
+        .prepare_cached(EARLIER)
+        .sql()?
+        .query_row([number], |row| row.try_into())
+        .optional()
+        .sql()?;
+    Ok(row.map(|(file, digest, data, file_is_lost)| Earlier { file, digest, data, file_is_lost }))
+}
+
+fn note_change(db: &Connection, number: i64, change: &str, file: &str) -> Result<(), Fatal> {
+    execute(
+        db,
+        "INSERT INTO changes (number, change, file) VALUES (?, ?, ?)",
+        (number, change, file),
+    )
+}
+
+pub fn execute(db: &Connection, statement: &str, values: impl Params) -> Result<(), Fatal> {
+    db.prepare_cached(statement).and_then(|mut it| it.execute(values)).sql().map(drop)
+}

@@ -1,0 +1,225 @@
+//! Files outside the folder that get each result once.
+//!
+//! They are fed from the state's log of changes, and the state holds how far each has come. A text
+//! file is cut back to that point after a kill; in a database, writing again is harmless.
+
+mod sqlite;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OptionalExtension};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+use sitesheaf_engine::Fatal;
+
+use super::files::Files;
+use super::pages::execute;
+use super::state::{Json, Sql};
+use super::views::relink;
+use crate::Job;
+
+/// Each page's latest change, up to the first page that still waits for its template.
+const UNFED: &str = "
+    SELECT max(seq), url, number, change, title, changes.file, json
+    FROM changes JOIN urls USING (number) LEFT JOIN pages USING (number) LEFT JOIN records USING (number)
+    WHERE seq > ?1 AND seq < (SELECT coalesce(min(seq), 1e18) FROM changes JOIN uncut USING (number) WHERE seq > ?1)
+    GROUP BY number ORDER BY 1";
+
+#[derive(Serialize)]
+struct Item {
+    url: String,
+    index: i64,
+    change: String,
+    title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    markdown: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<Box<RawValue>>,
+}
+
+trait Target: Send {
+    fn put(&mut self, item: &Item) -> Result<(), Fatal>;
+    /// Makes what was put last, and gives the length to cut back to after a kill.
+    fn flush(&mut self) -> Result<u64, Fatal>;
+}
+
+struct Fed {
+    key: String,
+    seq: i64,
+    target: Box<dyn Target>,
+}
+
+pub struct Sinks(Vec<Fed>);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    JsonLines,
+    Csv,
+    Sqlite,
+}
+
+/// The file that a user means by a sink's name or `sqlite:` URL.
+pub fn sink_path(text: &str) -> Result<PathBuf, Fatal> {
+    let path = ["sqlite://", "sqlite:", "file://"]
+        .iter()
+        .find_map(|scheme| text.strip_prefix(scheme))
+        .unwrap_or(text);
+    if let Some((scheme, _)) = path.split_once("://") {
+        return Err(Fatal::Usage(format!(
+            "{scheme}:// sinks are not supported: name a .jsonl, .csv or .sqlite file"
+        )));
+    }
+    format_of(path.as_ref())?;
+    std::path::absolute(path).map_err(|error| crate::file_error(path.as_ref(), error))
+}
+
+fn format_of(path: &Path) -> Result<Format, Fatal> {
+    match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+        "jsonl" | "ndjson" => Ok(Format::JsonLines),
+        "csv" => Ok(Format::Csv),
+        "sqlite" | "sqlite3" | "db" => Ok(Format::Sqlite),
+        _ => Err(Fatal::Usage(format!(
+            "{}: a sink's name must end in .jsonl, .csv or .sqlite",
+            path.display()
+        ))),
+    }
+}
+
+impl Sinks {
+    /// `fields` are the schema's, if the job has one.
+    pub fn open(
+        db: &Connection,
+        paths: &[PathBuf],
+        fields: Option<&[String]>,
+    ) -> Result<Self, Fatal> {
+        let round_start: i64 =
+            db.query_row("SELECT seq FROM reported", [], |row| row.get(0)).sql()?;
+        let open = |path: &PathBuf| {
+            let key = path.to_string_lossy().into_owned();
+            let known = db.query_row(
+                "SELECT seq, length, in_use FROM sinks WHERE path = ?",
+                [&key],
+                |row| row.try_into(),
+            );
+            let size = path.metadata().map_or(0, |file| file.len() as i64);
+            let (seq, length) = match known.optional().sql()? {
+                Some((seq, length, was_killed)) if size >= length => {
+                    (seq, if was_killed { length } else { size })
+                }
+                // It is new, or the user has taken away what it held.
+                _ => (round_start, size),
+            };
+            if let Some(folder) = path.parent() {
+                std::fs::create_dir_all(folder)
+                    .map_err(|error| crate::file_error(folder, error))?;
+            }
+            let columns = Columns(fields.map(Vec::from));
+            let mut target: Box<dyn Target> = match format_of(path)? {
+                Format::Sqlite => Box::new(sqlite::Database::open(path, columns)?),
+                format => Box::new(text::TextFile::open(
+                    path,
+                    length as u64,
+                    (format == Format::Csv).then_some(columns),
+                )?),
+            };
+            execute(
+                db,
+                "REPLACE INTO sinks VALUES (?, ?, ?, 1)",
+                (&key, seq, target.flush()? as i64),
+            )?;
+            Ok(Fed { key, seq, target })
+        };
+        paths.iter().map(open).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn feed(&mut self, db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
+        for Fed { key, seq: fed, target } in &mut self.0 {
+            let mut unfed = db.prepare_cached(UNFED).sql()?;
+            for row in unfed.query_map([*fed], |row| row.try_into()).sql()? {
+                let (seq, url, index, change, title, file, data): (
+                    _,
+                    _,
+                    _,
+                    String,
+                    _,
+                    String,
+                    Option<Json<_>>,
+                ) = row.sql()?;
+                let wants_markdown = data.is_none() && change != "removed";
+                let markdown =
+                    if wants_markdown { relink::portable(db, files, job, &file)? } else { None };
+                target.put(&Item {
+                    url,
+                    index,
+                    change,
+                    title,
+                    markdown,
+                    data: data.map(|Json(data)| data),
+                })?;
+                *fed = seq;
+            }
+            execute(
+                db,
+                "UPDATE sinks SET seq = ?, length = ? WHERE path = ?",
+                (*fed, target.flush()? as i64, &*key),
+            )?;
+        }
+        Ok(())
+    }
+
+    pub fn close(&self, db: &Connection) -> Result<(), Fatal> {
+        self.0.iter().try_for_each(|fed| {
+            execute(db, "UPDATE sinks SET in_use = 0 WHERE path = ?", [&fed.key])
+        })
+    }
+}
+
+/// A table of results: a row for each record when there are fields, else for each page.
+struct Columns(Option<Vec<String>>);
+
+impl Columns {
+    /// A field keeps its name, and our own column gives way.
+    fn names(&self) -> Vec<String> {
+        let Some(fields) = &self.0 else {
+            return ["url", "change", "title", "markdown"].map(String::from).into();
+        };
+        let own = |name: &str| {
+            let taken = fields.iter().any(|field| field.eq_ignore_ascii_case(name));
+            if taken { format!("page_{name}") } else { name.into() }
+        };
+        [own("url"), own("change")].into_iter().chain(fields.iter().cloned()).collect()
+    }
+
+    /// A page that had records and now has none gets one row of nulls, which says so.
+    fn rows(&self, item: &Item) -> Vec<Vec<Value>> {
+        let lead = [item.url.as_str(), &item.change].map(Value::from);
+        let Some(fields) = &self.0 else {
+            return vec![
+                [lead, [item.title.clone().into(), item.markdown.clone().into()]].concat(),
+            ];
+        };
+        let data = item.data.as_ref().and_then(|data| serde_json::from_str(data.get()).ok());
+        let mut records: Vec<Map<String, Value>> = data.unwrap_or_default();
+        if records.is_empty() && item.change != "new" {
+            records.push(Map::new());
+        }
+        let row = |mut record: Map<_, _>| {
+            lead.iter()
+                .cloned()
+                .chain(fields.iter().map(|name| record.remove(name).unwrap_or_default()))
+                .collect()
+        };
+        records.into_iter().map(row).collect()
+    }
+}
+
+/// A value as the text of one cell. Lists and objects are JSON.
+fn cell(value: Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        other => Some(other.to_string()),
+    }
+}

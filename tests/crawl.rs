@@ -1,0 +1,196 @@
+//! Following links.
+
+use std::sync::Mutex;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use crate::support::*;
+
+/// A site from lines of `path target...`.
+fn graph(lines: &'static str) -> Server {
+    Server::site(0, move |request| {
+        let mut lines = lines.lines().map(str::split_whitespace);
+        let line = lines.find(|line| line.clone().next() == Some(&request.path));
+        linking(&request.path, line.into_iter().flatten().skip(1))
+    })
+}
+
+/// Page `n` links to its children in an endless tree, and back to pages that are already known.
+fn endless(pause: Duration) -> Server {
+    Server::site(0, move |request| {
+        sleep(pause);
+        let n: u64 = request.path[1..].parse().unwrap();
+        if n % 10 == 9 {
+            return Reply::status(404);
+        }
+        linking(
+            &request.path,
+            [3 * n + 1, 3 * n + 2, 3 * n + 3, 0, n / 2, n].map(|to| format!("/{to}")),
+        )
+    })
+}
+
+fn saved(dir: &Scratch) -> Vec<String> {
+    dir.pages("out").into_keys().collect()
+}
+
+#[test]
+fn spellings_and_redirects_of_a_page_are_one_page() {
+    let site = Server::site(0, |request| {
+        match request.path.as_str() {
+        "/" => linking("Home", "/p /p#part /p?utm_source=x /old /p?page=2 /first /logo.PNG /a.css /hub mailto:a@b.example".split(' ')),
+        "/old" => Reply::moved("/p"),
+        "/first" => Reply::redirect("/dir/late"),
+        "/dir/late" => linking("Late", ["sibling", "/dir/late"]),
+        "/hub" => Reply::html("<base href=/based/><a href=deep></a>"),
+        path => Reply::page(path),
+    }
+    });
+    let dir = Scratch::new();
+    dir.run(&format!("sheaf crawl {} --out out", site.base)).exits(0);
+    assert_eq!(saved(&dir), ["/", "/based/deep", "/dir/late", "/dir/sibling", "/p", "/p?page=2"]);
+    assert_eq!(dir.errors()["/old"], format!("duplicate of {}", site.url("/p")));
+    assert_eq!(dir.errors()["/first"], format!("duplicate of {}", site.url("/dir/late")));
+    assert_eq!((site.paths().len(), dir.read("out/urls.txt").lines().count()), (9, 9));
+}
+
+#[test]
+fn the_scope_follows_the_seed_and_nothing_else() {
+    let outside = graph("");
+    let away = outside.url("/");
+    let real = Server::site(0, move |request| match request.path.as_str() {
+        "/exit" => Reply::redirect(&away),
+        path => linking(path, ["/docs/a", "/docs/old/b", "/blog", "/exit", &away]),
+    });
+    let to = real.url("/home");
+    let seed = Server::site(0, move |_| Reply::moved(&to));
+    let dir = Scratch::new();
+    let line = format!("sheaf crawl {} --allow-private --deny old --allow /docs/ exit", seed.base);
+    dir.run(&format!("{line} --out out")).exits(0);
+    assert_eq!(saved(&dir), ["/docs/a", "/home"]);
+    assert!(dir.errors()["/exit"].starts_with("out of scope") && outside.requests("/").is_empty());
+    let wider = dir.run(&format!(
+        "sheaf crawl {} --allow-private --no-content --site {}",
+        real.base, outside.base
+    ));
+    assert!(wider.exits(0).stdout.lines().any(|url| url == outside.url("/")));
+    dir.run(&format!("{line} --out bad --deny 'a(b'"))
+        .refuses(2, "`a(b`: unclosed group at character 2");
+}
+
+#[test]
+fn each_strategy_has_its_order() {
+    let site = graph("/ /a /b /rust\n/a /a1\n/a1 /a2\n/b /b1\n/rust /rust/book");
+    let order = |flags: &str| {
+        site.forget();
+        Scratch::new()
+            .run(&format!("sheaf crawl {} --out out --concurrency 1 {flags}", site.base))
+            .exits(0);
+        site.paths().join(" ")
+    };
+    assert_eq!(order(""), "/ /a /b /rust /a1 /b1 /rust/book /a2");
+    assert_eq!(order("--strategy dfs"), "/ /a /a1 /a2 /b /b1 /rust /rust/book");
+    assert_eq!(
+        order("--strategy best-first --keyword RUST --max-pages 4"),
+        "/ /rust /rust/book /a"
+    );
+}
+
+#[test]
+fn depth_is_the_shortest_path_even_when_it_is_found_last() {
+    let site =
+        graph("/ /long /short\n/long /longer\n/longer /x\n/short /x\n/x /y\n/y /z\n/z /too-far");
+    let dir = Scratch::new();
+    dir.run(&format!(
+        "sheaf crawl {} --out out --strategy dfs --concurrency 1 --max-depth 4",
+        site.base
+    ))
+    .exits(0);
+    assert_eq!(site.paths().join(" "), "/ /long /longer /x /y /short /z");
+}
+
+#[test]
+fn the_page_limit_is_exact_also_across_kills_and_resumes() {
+    let (site, dir) = (endless(Duration::from_millis(5)), Scratch::new());
+    let line = format!("sheaf crawl {} --out out --max-pages 300 --resume", site.url("/0"));
+    for files in [1, 40, 150] {
+        dir.kill_at(files, &format!("{line} --concurrency 4"));
+    }
+    for _ in 0..2 {
+        dir.run(&format!("{line} --concurrency 32")).exits(0);
+        assert_eq!((saved(&dir).len(), dir.markdown_files("out")), (300, 300));
+        assert_eq!(dir.read("out/urls.txt").lines().count(), 300 + dir.errors().len());
+    }
+}
+
+#[test]
+fn traps_end_and_are_named() {
+    let site = Server::site(0, |Request { path, .. }| {
+        let number =
+            path.rsplit(['=', '/']).next().and_then(|it| it.parse::<u64>().ok()).unwrap_or(0);
+        let token = format!("{:016x}11", fastrand::u64(..));
+        match path.split(['?', '/']).nth(1).unwrap() {
+            "" => linking("Home", ["/deep/", "/calendar?month=1", "/shop", "/odd", "/list?page=1"]),
+            "deep" => linking(path, ["more/"]),
+            "calendar" => {
+                linking(&format!("Month {number}"), [format!("/calendar?month={}", number + 1)])
+            }
+            "shop" => linking("Shop", [format!("/shop?PHPSESSID={token}")]),
+            "odd" => linking("Odd", [format!("/odd?visit={token}")]),
+            _ => linking(path, [format!("/list?page={}", (number + 1).min(150))]),
+        }
+    });
+    let dir = Scratch::new();
+    let ran = dir.run(&format!("sheaf crawl {} --out out", site.base)).exits(0);
+    ran.says("trap: a path or query that repeats")
+        .says("endless calendar")
+        .says("session ids")
+        .says("endless queries");
+    assert_eq!(
+        [site.requests("/deep").len(), site.requests("/shop").len(), site.requests("/list").len()],
+        [9, 1, 150]
+    );
+    assert!(dir.read("out/summary.json").contains("endless calendar"));
+}
+
+#[test]
+fn a_spider_job_stops_at_its_time_cap_and_continues_from_its_crawldir() {
+    let (site, dir) = (endless(Duration::from_millis(50)), Scratch::new());
+    let job = |cap: u32| {
+        let job = serde_json::json!({
+            "seed_url": site.url("/0"), "max_pages": 100, "strategy": "bestfirst", "keywords": ["7"],
+            "deny": "/1$", "crawldir": "state", "checkpoint_every": 10, "crawl_timeout_secs": cap, "max_depth": null,
+        });
+        dir.write("job.json", format!("\u{feff}{job}"));
+    };
+    dir.write("state/mine.txt", "mine");
+    job(1);
+    dir.run("sheaf crawl --job job.json --out out --concurrency 1").exits(3).says("--resume");
+    job(0);
+    dir.run("sheaf crawl --job job.json --concurrency 32").exits(0).says("100 saved");
+    assert_eq!(std::fs::read_dir(dir.path("state")).unwrap().count(), 1);
+    assert!(dir.path("out/.sheaf").exists() && !site.paths().contains(&"/1".into()));
+
+    dir.write("job.json", r#"{"seed_url": "http://127.0.0.1:1", "crawldir": "x", "max_dept": 1}"#);
+    dir.run("sheaf crawl --job job.json").refuses(2, "unknown key `max_dept`");
+    dir.write("job.json", "{\n\"seed_url\" 1}");
+    dir.run("sheaf crawl --job job.json").refuses(2, "line 2 column 12");
+}
+
+#[test]
+fn autothrottle_finds_the_rate_that_a_server_allows() {
+    let last = Mutex::new(None::<Instant>);
+    let site = Server::site(80, move |request| {
+        let mut last = last.lock().unwrap();
+        if last.is_some_and(|at| at.elapsed() < Duration::from_millis(30)) {
+            return Reply::status(429).header("Retry-After", "0");
+        }
+        *last = Some(Instant::now());
+        Reply::page(&request.path)
+    });
+    let dir = Scratch::new();
+    dir.run(&format!("sheaf bulk {} --out hasty --strict", site.base)).exits(1).says("http 429");
+    site.forget();
+    dir.run(&format!("sheaf bulk {} --out out --strict --autothrottle", site.base)).exits(0);
+    assert!(site.requests("/p/").len() < 110);
+}

@@ -1,0 +1,162 @@
+//! The HTTP cache, and tracking changes.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use crate::support::*;
+
+/// A site whose pages a test can change. A text that is a number is answered as that status.
+struct Site {
+    server: Server,
+    pages: Arc<Mutex<BTreeMap<String, String>>>,
+    dir: Scratch,
+}
+
+impl Site {
+    fn new(names: &str) -> Self {
+        let pages: BTreeMap<_, _> =
+            names.split(' ').map(|name| (format!("/{name}"), "first".to_owned())).collect();
+        let pages = Arc::new(Mutex::new(pages));
+        let shared = pages.clone();
+        let server = Server::start(move |Request { path, base, .. }| {
+            let pages = shared.lock().unwrap();
+            match (path.as_str(), pages.get(path)) {
+                ("/", _) => linking("Home", pages.keys()),
+                ("/sitemap.xml", _) => {
+                    Reply::text(urlset(pages.keys().map(|it| format!("{base}{it}"))))
+                }
+                (_, None) => Reply::status(404),
+                (_, Some(text)) => text.parse().map(Reply::status).unwrap_or_else(|_| {
+                    let nonce = fastrand::u64(..);
+                    Reply::html(article(
+                        path,
+                        &format!("<p>The {text} edition.</p><script>n={nonce}</script>"),
+                    ))
+                }),
+            }
+        });
+        Self { server, pages, dir: Scratch::new() }
+    }
+
+    fn set(&self, path: &str, text: &str) {
+        let mut pages = self.pages.lock().unwrap();
+        drop(if text.is_empty() {
+            pages.remove(path)
+        } else {
+            pages.insert(path.into(), text.into())
+        });
+    }
+
+    fn rerun(&self, command: &str) -> String {
+        let (command, flags) = command.split_once(' ').unwrap_or((command, ""));
+        self.dir
+            .run(&format!("sheaf {command} {} --out out --track-changes {flags}", self.server.base))
+            .exits(0);
+        let changes = self.dir.by_path("out/changes.csv", "change");
+        changes
+            .iter()
+            .map(|(path, change)| format!("{change} {path}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+#[test]
+fn a_rerun_reports_and_writes_only_what_changed() {
+    let site = Site::new("same edited gone unlisted broken");
+    let dir = &site.dir;
+    dir.run(&format!("sheaf bulk {} --out out --sink all.sqlite", site.server.base)).exits(0);
+    let (files, urls) = (dir.by_path("out/manifest.csv", "file"), dir.read("out/urls.txt"));
+    let file = |path: &str| dir.path("out").join(&files[path]);
+    let written = file("/same").metadata().unwrap().modified().unwrap();
+
+    for (path, text) in [
+        ("/edited", "second"),
+        ("/gone", "410"),
+        ("/unlisted", ""),
+        ("/broken", "500"),
+        ("/fresh", "first"),
+    ] {
+        site.set(path, text);
+    }
+    let changes = site.rerun("bulk --sink news.jsonl --sink all.sqlite");
+    assert_eq!(changes, "changed /edited, new /fresh, removed /gone, removed /unlisted");
+    assert_eq!(dir.read("out/urls.txt"), urls + &site.server.url("/fresh\n"));
+    assert_eq!(file("/same").metadata().unwrap().modified().unwrap(), written);
+    assert!(file("/broken").exists() && !file("/gone").exists() && !file("/unlisted").exists());
+    assert!(dir.pages("out")["/edited"].contains("second"));
+    assert_eq!(
+        [dir.pages("out").len(), dir.errors().len(), dir.json_lines("news.jsonl").len()],
+        [3, 3, 4]
+    );
+    let all = rusqlite::Connection::open(dir.path("all.sqlite")).unwrap();
+    assert_eq!(all.query_row("SELECT count(*) FROM pages", [], |row| row.get(0)), Ok(4));
+
+    site.set("/broken", "first");
+    site.set("/gone", "");
+    assert_eq!(site.rerun("bulk --strict --sink news.jsonl"), "");
+    site.set("/unlisted", "first");
+    assert_eq!(site.rerun("bulk --sink news.jsonl"), "new /unlisted");
+    assert_eq!(dir.json_lines("news.jsonl").len(), 5);
+}
+
+#[test]
+fn absence_means_nothing_after_a_limit_or_a_failure_that_may_hide_links() {
+    let site = Site::new("a b c d");
+    assert_eq!(site.rerun("crawl"), "new /, new /a, new /b, new /c, new /d");
+    site.set("/d", "");
+    assert_eq!(site.rerun("crawl --max-pages 2"), "");
+    site.set("/a", "503");
+    site.set("/b", "404");
+    assert_eq!(site.rerun("crawl"), "removed /b");
+    site.set("/a", "first");
+    assert_eq!(site.rerun("crawl"), "removed /d");
+    site.set("/c", "");
+    assert_eq!(site.rerun("bulk --limit 1 --no-shuffle"), "");
+    assert_eq!(site.rerun("bulk --include /a /c"), "removed /c");
+}
+
+#[test]
+fn a_rerun_whose_source_is_unreadable_changes_nothing() {
+    let site = Site::new("a");
+    site.rerun("bulk");
+    site.dir
+        .run(&format!("sheaf bulk {} --out out --track-changes", site.server.url("/typo.xml")))
+        .refuses(1, "http 404");
+    site.dir
+        .run("sheaf bulk --out out --track-changes")
+        .exits(0)
+        .says("0 new, 0 changed, 0 removed");
+    assert_eq!(site.dir.pages("out").len(), 1);
+}
+
+#[test]
+fn the_cache_revalidates_spares_fresh_pages_and_keeps_identities_apart() {
+    let site = Server::site(2, |Request { path, headers, .. }| match path.as_str() {
+        _ if headers.contains_key("authorization") => {
+            Reply::page("Members only").header("ETag", "\"m\"")
+        }
+        _ if headers.get("if-none-match").is_some_and(|it| it == "\"1\"") => Reply::status(304),
+        _ if headers.contains_key("if-modified-since") => Reply::status(304),
+        "/p/0" => Reply::page(path).header("ETag", "\"1\""),
+        _ => Reply::page(path).header("Last-Modified", "Mon, 01 Jan 2024 00:00:00 GMT"),
+    });
+    let dir = Scratch::new();
+    let run = |out: &str, flags: &str| {
+        site.forget();
+        dir.run(&format!(
+            "sheaf bulk {} --out {out} --http-cache cache --strict {flags}",
+            site.base
+        ))
+        .exits(0);
+        dir.pages(out)
+    };
+    assert!(run("private", "--header 'Authorization: x'")["/p/0"].contains("Members only"));
+    let first = run("first", "--max-age 1h");
+    assert!(first["/p/0"].starts_with("# /p/0"));
+    assert_eq!(run("fresh", "--max-age 1h --delay-ms 60000"), first);
+    assert!(site.requests("/").is_empty());
+    assert_eq!(run("checked", ""), first);
+    assert!(site.requests("/p/0")[0].headers.contains_key("if-none-match"));
+    assert!(site.requests("/p/1")[0].headers.contains_key("if-modified-since"));
+}
