@@ -92,7 +92,8 @@ impl Scratch {
     /// Runs a command until it has written this many pages to `out`, and kills it.
     pub fn kill_at(&self, files: usize, line: &str) {
         let mut child = self.spawn(line);
-        wait_until(|| self.markdown_files("out") >= files);
+        wait_until(|| self.markdown_files("out") >= files || child.try_wait().unwrap().is_some());
+        assert!(self.markdown_files("out") >= files, "{:?}", Ran::of(child));
         child.kill().unwrap();
         child.wait().unwrap();
     }

@@ -1,8 +1,10 @@
 //! Every address that the page leads to.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use sitesheaf_html::{Document, NodeId, Tag};
+use sitesheaf_markdown::Joiner;
+use xxhash_rust::xxh64::{Xxh64Builder, xxh64};
 
 use crate::landmarks::Landmarks;
 use crate::text::{one_line, visible_line};
@@ -13,21 +15,32 @@ const LONGEST_TEXT: usize = 500;
 pub fn collect(page: &Landmarks) -> Vec<Link> {
     let document = page.document;
     let mut links: Vec<Link> = Vec::new();
-    let mut positions = BTreeMap::new();
+    // By each URL's hash, which spares a second copy of it.
+    let mut positions = HashMap::<u64, usize, _>::with_hasher(Xxh64Builder::new(0));
+    let joiner = page.base.as_ref().map(Joiner::new);
     let found = document.descendants(document.root()).filter_map(|node| {
         let name = match document.tag(node) {
             Tag::A | Tag::Area => "href",
             Tag::Frame => "src",
             _ => return None,
         };
-        Some((page.resolve(&document.attr(node, name)?)?, Some(node)))
+        let reference = document.attr(node, name)?;
+        let Some(joiner) = &joiner else {
+            return Some((page.resolve(&reference)?.into(), Some(node)));
+        };
+        let mut url = String::with_capacity(reference.len() + 64);
+        let is_web = joiner.join(&reference, &mut url)
+            && (url.starts_with("http:") || url.starts_with("https:"));
+        is_web.then_some((url, Some(node)))
     });
-    for (mut url, node) in found.chain(absence::refresh_target(page).map(|url| (url, None))) {
-        url.set_fragment(None);
-        let position = *positions.entry(String::from(url)).or_insert_with_key(|url| {
-            links.push(Link { url: url.clone(), text: String::new() });
-            links.len() - 1
-        });
+    for (mut url, node) in found.chain(absence::refresh_target(page).map(|url| (url.into(), None)))
+    {
+        url.truncate(url.find('#').unwrap_or(url.len()));
+        let mut position = *positions.entry(xxh64(url.as_bytes(), 0)).or_insert(links.len());
+        if links.get(position).is_none_or(|known| known.url != url) {
+            position = links.len();
+            links.push(Link { url, text: String::new() });
+        }
         // A card often links its picture first and its headline second.
         if let Some(node) = node.filter(|_| links[position].text.is_empty()) {
             links[position].text = label(document, node);

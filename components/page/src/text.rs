@@ -6,7 +6,12 @@ use sitesheaf_markdown::is_invisible;
 /// `text` with each run of white space as one space, and none at the ends.
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    for word in words.filter(|word| !word.is_empty()) {
+        line.extend([word, " "]);
+    }
+    line.pop();
+    line
 }
 
 /// What a reader sees below `root`, on one line. Reading stops soon after `most` bytes.
