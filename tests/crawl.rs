@@ -145,12 +145,64 @@ fn traps_end_and_are_named() {
     ran.says("trap: a path or query that repeats")
         .says("endless calendar")
         .says("session ids")
-        .says("endless queries");
+        .says("endless URLs");
     assert_eq!(
         [site.requests("/deep").len(), site.requests("/shop").len(), site.requests("/list").len()],
         [9, 1, 150]
     );
     assert!(dir.read("out/summary.json").contains("endless calendar"));
+}
+
+#[test]
+fn calendars_and_catch_alls_of_any_shape_end() {
+    const MONTHS: [&str; 4] = ["january", "april", "july", "october"];
+    let shapes: [fn(usize) -> String; 8] = [
+        |n| format!("/events/{}/{}", 2020 + n / 4, MONTHS[n % 4]),
+        |n| format!("/events/{}", 20_270_101 + n / 28 * 100 + n % 28),
+        |n| format!("/archive/{}", 2027 + n),
+        |n| format!("/x?y={}&m={}", 2027 + n / 12, n % 12 + 1),
+        |n| format!("/x?day={n}"),
+        |n| format!("/events?from={}", 1_800_000_000 + n * 86_400),
+        |n| format!("/s/{:x}a1/page", (n as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1 << 63),
+        |_| "/any/".into(),
+    ];
+    for shape in shapes {
+        let site =
+            Server::site(0, move |request| match (0..600).find(|n| shape(*n) == request.path) {
+                _ if request.path.starts_with("/any") => {
+                    linking(&request.path, ["about/", "blog/", "shop/"])
+                }
+                Some(n) if request.path.starts_with("/s/") => linking("Shop", [shape(n + 1)]),
+                n => linking(
+                    &format!("Nothing on in {}", MONTHS[n.unwrap() % 4]),
+                    [shape(n.unwrap() + 1)],
+                ),
+            });
+        Scratch::new()
+            .run(&format!("sheaf crawl '{}' --out out --max-pages 500", site.url(&shape(0))))
+            .exits(0)
+            .says("trap: ");
+        assert!(site.paths().len() < 200, "{}", shape(0));
+    }
+}
+
+#[test]
+fn long_lists_and_ids_that_look_random_are_no_traps() {
+    let site = Server::site(0, |Request { path, .. }| match path.split_once("?page=") {
+        Some((_, page)) => {
+            let page: u64 = page.parse().unwrap();
+            linking(
+                "Stories",
+                [
+                    format!("/story/{page}?sid=5f3a9c{page:018x}"),
+                    format!("/list?page={}", (page + 1).min(100)),
+                ],
+            )
+        }
+        None => Reply::page(path),
+    });
+    let ran = Scratch::new().run(&format!("sheaf crawl '{}' --out out", site.url("/list?page=1")));
+    assert!(!ran.exits(0).says("201 saved").stderr.contains("trap"));
 }
 
 #[test]
@@ -189,8 +241,10 @@ fn autothrottle_finds_the_rate_that_a_server_allows() {
         Reply::page(&request.path)
     });
     let dir = Scratch::new();
-    dir.run(&format!("sheaf bulk {} --out hasty --strict", site.base)).exits(1).says("http 429");
+    dir.run(&format!("sheaf bulk {} --out hasty --strict --retries 0", site.base))
+        .exits(1)
+        .says("http 429");
     site.forget();
     dir.run(&format!("sheaf bulk {} --out out --strict --autothrottle", site.base)).exits(0);
-    assert!(site.requests("/p/").len() < 110);
+    assert!(site.requests("/p/").len() < 160);
 }

@@ -76,6 +76,24 @@ fn retry_after_pauses_one_host_while_another_goes_on() {
 }
 
 #[test]
+fn a_rate_limit_loses_no_page() {
+    let window = std::sync::Mutex::new((std::time::Instant::now(), 0));
+    let site = Server::site(60, move |request| {
+        let (start, count) = &mut *window.lock().unwrap();
+        if start.elapsed() > Duration::from_millis(200) {
+            (*start, *count) = (std::time::Instant::now(), 0);
+        }
+        *count += 1;
+        if *count > 10 {
+            Reply::status(429).header("Retry-After", "0.3")
+        } else {
+            Reply::page(&request.path)
+        }
+    });
+    Scratch::new().run(&format!("sheaf bulk {} --out out --strict", site.base)).exits(0);
+}
+
+#[test]
 fn a_wait_of_hours_fails_by_name() {
     let site = Server::site(0, |_| {
         Reply::status(503).header("Retry-After", "Fri, 01 Jan 2100 00:00:00 GMT")

@@ -103,9 +103,10 @@ fn sinks_get_each_result_once_even_after_kills() {
     let flags = "--schema schema.json --sink r.jsonl --sink r.csv --sink sqlite:r.db --resume";
     for files in [10, 180, 350] {
         dir.kill_at(files, &format!("sheaf bulk {} --out out {flags} --concurrency 1", site.base));
-        // What a kill in the middle of a write leaves.
-        dir.write("r.jsonl", dir.read("r.jsonl") + "{\"url\":\"ht");
     }
+    // What a kill in the middle of a write leaves, and what another job adds.
+    dir.write("r.jsonl", dir.read("r.jsonl") + "{\"url\":\"ht");
+    dir.write("r.csv", dir.read("r.csv") + "other,new,job,\n");
     std::fs::remove_file(dir.path("out/00001.md")).unwrap();
     dir.run("sheaf bulk --out out --resume --concurrency 32").exits(0);
     dir.run("sheaf bulk --out out --resume").exits(0);
@@ -114,7 +115,8 @@ fn sinks_get_each_result_once_even_after_kills() {
     let urls: std::collections::BTreeSet<_> =
         lines.iter().map(|line| line["url"].to_string()).collect();
     assert_eq!((lines.len(), urls.len(), &lines[0]["data"]), (400, 400, &records()));
-    let rows = dir.csv("r.csv");
+    let mut rows = dir.csv("r.csv");
+    rows.remove(rows.iter().position(|row| row["page_url"] == "other").unwrap());
     assert_eq!((rows.len(), &*rows[0]["title"], &*rows[0]["url"]), (800, "'=Kettle, red", "/k"));
     let db = rusqlite::Connection::open(dir.path("r.db")).unwrap();
     let counts = "SELECT count(*), count(DISTINCT page_url), count(url) FROM records";

@@ -30,7 +30,7 @@ impl Site {
                     let nonce = fastrand::u64(..);
                     Reply::html(article(
                         path,
-                        &format!("<p>The {text} edition.</p><script>n={nonce}</script>"),
+                        &format!("<p>The <a href='https://a.example/?_wpnonce=a1{nonce:016x}'>{text}</a> edition.</p><script>n={nonce}</script>"),
                     ))
                 }),
             }
@@ -109,6 +109,8 @@ fn absence_means_nothing_after_a_limit_or_a_failure_that_may_hide_links() {
     site.set("/a", "503");
     site.set("/b", "404");
     assert_eq!(site.rerun("crawl"), "removed /b");
+    site.set("/a", "200");
+    assert_eq!(site.rerun("crawl"), "");
     site.set("/a", "first");
     assert_eq!(site.rerun("crawl"), "removed /d");
     site.set("/c", "");

@@ -63,9 +63,10 @@ fn the_result_is_the_same_at_any_concurrency_and_across_a_kill() {
     }
     dir.run("sheaf bulk --out out --resume").exits(0);
     assert_eq!(dir.pages("out"), dir.pages("fast"));
+    dir.run(&format!("sheaf crawl {} --out bfs --max-pages 10", site.url("/p/0"))).exits(0);
     for strategy in ["bfs", "dfs"] {
         dir.run(&format!(
-            "sheaf crawl {} --out {strategy} --strategy {strategy}",
+            "sheaf crawl {} --out {strategy} --strategy {strategy} --resume --max-pages 60",
             site.url("/p/0")
         ))
         .exits(0);

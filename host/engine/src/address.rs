@@ -36,6 +36,15 @@ pub fn strip_login(url: &mut Url) -> Option<String> {
     Some(login)
 }
 
+/// Text with `user:password@` taken out of whatever looks like a URL, even a malformed one.
+pub fn mask_logins(text: &str) -> String {
+    let pieces = text.split("://").enumerate().map(|(nth, piece)| {
+        let authority = piece.split(['/', ' ']).next().filter(|_| nth > 0);
+        &piece[authority.and_then(|it| it.rfind('@')).map_or(0, |at| at + 1)..]
+    });
+    pieces.collect::<Vec<_>>().join("://")
+}
+
 /// Whether the URL's own text shows a private address. A name must still be checked once resolved.
 pub fn spells_private(url: &Url) -> bool {
     match url.host() {

@@ -19,6 +19,23 @@ pub(crate) struct Site {
     /// Held while waiting for a turn, so each site has one request in the queue for a slot.
     pub turnstile: async_lock::Mutex<()>,
     pub throttle: Mutex<Throttle>,
+    pub answers: Mutex<Answers>,
+}
+
+/// How many requests a site has served, and how many it has turned away with 429.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Answers {
+    pub served: u64,
+    pub too_fast: u64,
+}
+
+impl Site {
+    pub fn count(&self, served: bool, too_fast: bool) -> Answers {
+        let mut answers = lock(&self.answers);
+        answers.served += u64::from(served);
+        answers.too_fast += u64::from(too_fast);
+        *answers
+    }
 }
 
 #[derive(Default)]

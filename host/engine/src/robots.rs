@@ -10,6 +10,8 @@ pub struct Robots {
     group: Group,
     /// As written: they may be relative.
     pub sitemaps: Vec<String>,
+    /// The server turned the request away for now, so there may be sitemaps that are not known.
+    pub withheld: bool,
 }
 
 #[derive(Debug, Default)]
@@ -25,6 +27,10 @@ struct Rule {
 }
 
 impl Robots {
+    pub(crate) fn withheld() -> Self {
+        Self { withheld: true, ..Self::default() }
+    }
+
     pub fn parse(file: &[u8], user_agent: &str) -> Self {
         let names = product_tokens(user_agent);
         let (mut own, mut anyone) = (None::<Group>, Group::default());
@@ -63,7 +69,7 @@ impl Robots {
         let mut group = own.unwrap_or(anyone);
         // The longest match wins, and `Allow` wins a tie.
         group.rules.sort_by_key(|rule| std::cmp::Reverse((rule.pattern.len(), rule.allow)));
-        Self { group, sitemaps }
+        Self { group, sitemaps, withheld: false }
     }
 
     /// `target` is a URL's path with its query.

@@ -136,8 +136,8 @@ impl Lister<'_> {
                 self.client.credentials().offer(&name, std::mem::take(&mut self.origins))?;
                 (name, result)
             }
-            Input::Remote(url) => (url.to_string(), self.read_remote(&url).await?),
-            Input::RemoteOrPage(url) => match self.read_remote(&url).await? {
+            Input::Remote(url) => (url.to_string(), self.read_remote(&url, true).await?),
+            Input::RemoteOrPage(url) => match self.read_remote(&url, false).await? {
                 Err(_) if self.pages == 0 && self.children.is_empty() => {
                     return self.take(Found { pages: vec![url.into()], ..Found::default() }, false);
                 }
@@ -169,17 +169,31 @@ impl Lister<'_> {
         Ok(())
     }
 
-    async fn read_remote(&mut self, url: &Url) -> Result<Result<(), Fault>, Fatal> {
+    async fn read_remote(
+        &mut self,
+        url: &Url,
+        may_be_folder: bool,
+    ) -> Result<Result<(), Fault>, Fatal> {
         if url.path() != "/" || url.query().is_some() {
             self.seen.insert(url.clone());
             let result = self.read(open(self.client, url, false).await).await?;
-            if !(matches!(result, Err(Fault::Unrecognised(_))) && url.path().ends_with('/')) {
+            if !(may_be_folder
+                && matches!(result, Err(Fault::Unrecognised(_)))
+                && url.path().ends_with('/'))
+            {
                 return Ok(result);
             }
             self.under = Some(url.path().into());
         }
         let listed = match self.client.sitemaps_of(url).await {
-            Ok(listed) => listed,
+            Ok(Some(listed)) => listed,
+            Ok(None) => {
+                self.tolerate(
+                    &format!("{}/robots.txt", address::origin(url)),
+                    Err(Failure::Status(429).into()),
+                );
+                Vec::new()
+            }
             Err(_) if self.client.settings.ignore_robots => Vec::new(),
             Err(failure) => return Ok(Err(failure.into())),
         };

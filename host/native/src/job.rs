@@ -130,6 +130,7 @@ impl Job {
         let differences = [
             (self.output.layout != stored.output.layout, "another --layout"),
             (self.output.front_matter != stored.output.front_matter, "no --front-matter"),
+            (self.extract.format != stored.extract.format, "no --no-content"),
             (self.kind.name() != stored.kind.name(), "another command"),
             (self.sources != stored.sources, "other sources"),
             (
@@ -140,7 +141,7 @@ impl Job {
             (self.extract != stored.extract, "other content options"),
             (self.output.keep_template != stored.output.keep_template, "no --keep-template"),
         ];
-        let binding = if is_rerun { &differences[..2] } else { &differences };
+        let binding = if is_rerun { &differences[..3] } else { &differences };
         if let Some((_, what)) = binding.iter().find(|(differs, _)| *differs) {
             return Err(Fatal::Usage(format!(
                 "this folder's job was started with {what}: repeat its command, or choose a new folder"

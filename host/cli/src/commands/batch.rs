@@ -6,8 +6,8 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use sitesheaf::engine::Fatal;
 use sitesheaf::engine::page::{Format, Options};
+use sitesheaf::engine::{Fatal, address};
 use sitesheaf::{Access, Kind, Results, Source, UrlResult, file_error};
 use url::Url;
 
@@ -37,6 +37,11 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     let (op, texts): (String, _) = (file.require("op")?, file.list("urls")?);
     let concurrency: Option<NonZero<u16>> = file.take("concurrency")?;
     let output: Option<PathBuf> = file.take("output")?;
+    if output.as_ref().is_some_and(|it| {
+        it.canonicalize().ok() == args.file.canonicalize().ok().or(Some(args.file.clone()))
+    }) {
+        return Err(file.fault("`output` is the job file itself").into());
+    }
     let extract = options(&op, &mut file)?;
 
     let strict = args.job.strict;
@@ -92,7 +97,7 @@ fn options(op: &str, file: &mut JobFile) -> Result<Options, Fatal> {
 impl Entry {
     fn new(text: String, access: &mut Access) -> Self {
         let Ok(Source::Url(mut url)) = Source::parse(text.trim()) else {
-            return Self { shown: text, url: None };
+            return Self { shown: address::mask_logins(&text), url: None };
         };
         let shown = if access.credentials.take_login(&mut url) { url.to_string() } else { text };
         Self { shown, url: Some(url) }

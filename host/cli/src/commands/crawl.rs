@@ -106,10 +106,13 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
     args.output.apply(job)?;
     let lists_only = job.extract.format == Format::None;
 
+    let new_checkpoint = checkpoint.as_ref().filter(|it| !it.exists());
     if let Some(checkpoint) = &checkpoint {
         mark(checkpoint, plan.out()).map_err(|error| file_error(checkpoint, error))?;
     }
-    let Some(finished) = plan.run().await? else { return Ok(Exit::Stopped) };
+    // A job that was refused has nothing to continue.
+    let ran = plan.run().await.inspect_err(|_| drop(new_checkpoint.map(fs::remove_file)));
+    let Some(finished) = ran? else { return Ok(Exit::Stopped) };
     if let Some(checkpoint) = &checkpoint {
         fs::remove_file(checkpoint).map_err(|error| file_error(checkpoint, error))?;
     }

@@ -48,7 +48,10 @@ fn ranker<T>(args: &Args) -> Result<Ranker<T>, Fatal> {
 
 /// The best lines, unchanged. A JSON line counts by its values, and not its keys.
 fn lines(args: &Args, text: &str) -> Result<Vec<String>, Fatal> {
-    let mut ranker = ranker(args)?;
+    // A JSON array over many lines is its items, one a line.
+    let items: Option<Vec<Value>> = serde_json::from_str(text).ok();
+    let items = items.map(|items| items.iter().map(|item| format!("{item}\n")).collect::<String>());
+    let (text, mut ranker) = (items.as_deref().unwrap_or(text), ranker(args)?);
     for line in text.split(['\r', '\n']).filter(|line| !line.trim().is_empty()) {
         let mut words = String::new();
         match serde_json::from_str(line) {

@@ -34,7 +34,7 @@ impl Client {
         conditions: &HeaderMap,
     ) -> Result<Answer, Failure> {
         let (clock, url) = (&self.network.clock, trail.end());
-        let mut retries = 0;
+        let (mut retries, mut before) = (0, *lock(&site.answers));
         loop {
             let back_off = FIRST_BACK_OFF.saturating_mul(1 << retries.min(16)).min(MAX_BACK_OFF);
             let slot = self.take_turn(site, url).await?;
@@ -43,11 +43,23 @@ impl Client {
             let result =
                 self.within(time_left, self.send(url, ask, conditions, slot, back_off)).await;
             let mut allowed = self.settings.retries;
+            let too_fast = matches!(result, Err(Failure::Status(429)));
+            let now = site.count(result.is_ok(), too_fast);
+            // A site that serves some requests and turns others away is limiting its rate, and has
+            // nothing against this page. The retry is free, and ends when the others do.
+            let is_queueing = now.served > before.served && now.too_fast > before.too_fast + 1;
+            before = now;
+            if too_fast && is_queueing && allowed > 0 {
+                continue;
+            }
             if self.settings.autothrottle {
                 self.adapt(site, start, &result);
                 // Finding a host's rate means passing it now and then, which is no fault of the page.
-                let too_fast = allowed > 0 && matches!(result, Err(Failure::Status(429)));
-                allowed = allowed.saturating_add(if too_fast { THROTTLED_RETRIES } else { 0 });
+                allowed = allowed.saturating_add(if too_fast && allowed > 0 {
+                    THROTTLED_RETRIES
+                } else {
+                    0
+                });
             }
             match result {
                 Ok(answer) => {

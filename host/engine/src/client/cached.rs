@@ -25,7 +25,9 @@ impl Client {
         ask: &Ask,
     ) -> Result<Answer, Failure> {
         let wants_body = ask.method == Method::GET && ask.read_bytes > 0;
-        let Some(cache) = self.network.cache.as_deref().filter(|_| wants_body) else {
+        // A URL that is come back to, as after a cookie, is expected to answer differently.
+        let is_return = trail.hops.iter().filter(|hop| *hop == trail.end()).count() > 1;
+        let Some(cache) = self.network.cache.as_deref().filter(|_| wants_body && !is_return) else {
             return self.request(site, trail, ask, &HeaderMap::new()).await;
         };
         let key = self.cache_key(trail.end());

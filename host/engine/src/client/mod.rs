@@ -135,7 +135,7 @@ impl Client {
     }
 
     pub fn warn(&self, text: String) {
-        self.network.watcher.notice(Event::Warning(text));
+        self.network.watcher.notice(Event::Warning(address::mask_logins(&text)));
     }
 
     /// Requests the end of the trail, and follows redirects to a 2xx answer.
@@ -170,12 +170,13 @@ impl Client {
         }
     }
 
-    /// The sitemaps that an origin's robots.txt lists.
-    pub(crate) async fn sitemaps_of(&self, url: &Url) -> Result<Vec<Url>, Failure> {
+    /// The sitemaps that an origin's robots.txt lists, if it could be seen.
+    pub(crate) async fn sitemaps_of(&self, url: &Url) -> Result<Option<Vec<Url>>, Failure> {
         let site = self.sites.of(url);
-        let listed = &self.robots(&site, url).await?.sitemaps;
+        let robots = self.robots(&site, url).await?;
         let root = address::join(url, "/");
-        Ok(listed.iter().filter_map(|it| address::join(root.as_ref()?, it)).collect())
+        let listed = robots.sitemaps.iter().filter_map(|it| address::join(root.as_ref()?, it));
+        Ok((!robots.withheld).then(|| listed.collect()))
     }
 
     fn may_be_private(&self, url: &Url) -> bool {
@@ -193,6 +194,7 @@ impl Client {
             let ask = Ask { obey_robots: false, read_bytes: MAX_ROBOTS_BYTES, ..Ask::ANYTHING };
             let robots = match self.get(&mut trail, &ask).await {
                 Ok(answer) => Robots::parse(&answer.body, &self.settings.user_agent),
+                Err(Failure::Status(429)) => Robots::withheld(),
                 Err(Failure::Status(..500) | Failure::TooManyRedirects(_)) => Robots::default(),
                 Err(private @ Failure::Private(_)) if trail.hops.len() == 1 => return Err(private),
                 Err(cause) => return Err(Failure::RobotsUnavailable(Box::new(cause))),

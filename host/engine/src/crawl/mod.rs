@@ -1,13 +1,14 @@
 //! The rules of a crawl: where it may go, in what order, and where it must give up.
 //! A frontier applies them to the links of each page that it acknowledges.
 
+mod calendar;
 mod scope;
 mod traps;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::scope::{Scope, canonical};
-pub use self::traps::{Trap, Traps};
+pub use self::scope::Scope;
+pub use self::traps::{Judge, Trap, Traps};
 use crate::page::Link;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -6,20 +6,23 @@ use regex::Regex;
 use url::Url;
 
 use super::Bounds;
+use crate::page::Link;
+use crate::publish::links::looks_random;
 use crate::{Fatal, address};
 
 const TRACKING: [&str; 14] = [
     "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "fbclid", "msclkid", "yclid", "twclid",
     "igshid", "mc_cid", "mc_eid", "_ga", "_gl",
 ];
-const SESSIONS: [&str; 7] =
-    ["phpsessid", "jsessionid", "sessid", "oscsid", "zenid", "cfid", "cftoken"];
-/// These also name talks, stories and searches, so they go only with a value that looks random.
-const MAYBE_SESSIONS: [&str; 6] = ["sid", "s", "session", "sess", "sessionid", "session_id"];
+const SESSIONS: &str = "phpsessid jsessionid sessid oscsid zenid cfid cftoken";
+/// These go only with a value that looks random.
+const LIKELY_SESSIONS: &str = "sessionid session_id sessiontoken";
+/// These also name stories and talks, so they go only once a page has put one on links to two paths.
+const MAYBE_SESSIONS: &str = "sid s session sess";
 const ASSETS: &str = "7z aac apk atom avi avif bin bmp bz2 css csv deb dmg doc docx eot epub exe flac gif \
     gz heic ico ics iso jar jpeg jpg js json m4a m4v mjs mkv mov mp3 mp4 mpeg msi odp ods odt ogg ogv otf \
     pdf png ppt pptx rar rpm rss svg tar tgz tif tiff ttf wasm wav webm webmanifest webp whl woff woff2 \
-    xls xlsx xz zip zst";
+    xls xlsx xml xz zip zst";
 
 pub struct Scope {
     sites: HashSet<String>,
@@ -27,6 +30,7 @@ pub struct Scope {
     /// The `allow` patterns that spell out a host, and so may lead to it.
     exits: Vec<Regex>,
     deny: Vec<Regex>,
+    proven_sessions: Vec<&'static str>,
 }
 
 impl Scope {
@@ -41,7 +45,13 @@ impl Scope {
             Ok(url) if address::is_web(&url) => site(&url).into(),
             _ => text.trim_start_matches("www.").to_lowercase(),
         });
-        Ok(Self { sites: sites.collect(), allow, exits, deny: compile("deny", &bounds.deny)? })
+        Ok(Self {
+            sites: sites.collect(),
+            allow,
+            exits,
+            deny: compile("deny", &bounds.deny)?,
+            proven_sessions: Vec::new(),
+        })
     }
 
     /// Takes in the site of a seed, or of a URL that a seed redirects to.
@@ -61,6 +71,50 @@ impl Scope {
     /// Whether a link is worth a request.
     pub fn follows(&self, url: &Url) -> bool {
         self.holds(url) && !is_asset(url)
+    }
+
+    /// Looks in a page's links for proof that a parameter is a session id.
+    pub fn learn(&mut self, links: &[Link]) {
+        let mut first = None;
+        for (path, query) in links.iter().filter_map(|link| link.url.split_once('?')) {
+            let random =
+                query.split('&').map(name_and_value).filter(|(_, value)| looks_random(value));
+            for name in random.filter_map(|(name, _)| listed(MAYBE_SESSIONS, &name)) {
+                let (first_name, first_path) = *first.get_or_insert((name, path));
+                if first_name == name && first_path != path && !self.proven_sessions.contains(&name)
+                {
+                    self.proven_sessions.push(name);
+                }
+            }
+        }
+    }
+
+    /// Takes tracking parameters and session ids out of a URL, and says whether it had a session id.
+    /// The rest stays as written, since a server may tell any two spellings apart.
+    pub fn clean(&self, url: &mut Url) -> bool {
+        let mut had_session = false;
+        if let Some((path, _)) =
+            url.path().rsplit_once(';').filter(|(_, pair)| self.is_session(pair))
+        {
+            let path = path.to_owned();
+            url.set_path(&path);
+            had_session = true;
+        }
+        if let Some(query) = url.query() {
+            had_session |= query.split('&').any(|pair| self.is_session(pair));
+            let kept = query.split('&').filter(|pair| !self.is_session(pair) && !is_tracking(pair));
+            let kept = kept.collect::<Vec<_>>().join("&");
+            url.set_query(Some(&*kept).filter(|kept| !kept.is_empty()));
+        }
+        had_session
+    }
+
+    fn is_session(&self, pair: &str) -> bool {
+        let (name, value) = name_and_value(pair);
+        listed(SESSIONS, &name).is_some() && !value.contains('/')
+            || looks_random(value)
+                && (listed(LIKELY_SESSIONS, &name).is_some()
+                    || self.proven_sessions.contains(&&*name))
     }
 
     fn has_site(&self, site: &str) -> bool {
@@ -97,25 +151,6 @@ fn is_asset(url: &Url) -> bool {
     !is_title && ASSETS.split_ascii_whitespace().any(|asset| ending.eq_ignore_ascii_case(asset))
 }
 
-/// Takes the fragment, tracking parameters and session ids out of a URL, and says whether it had a
-/// session id. The rest stays as written, since a server may tell any two spellings apart.
-pub fn canonical(url: &mut Url) -> bool {
-    url.set_fragment(None);
-    let mut had_session = false;
-    if let Some((path, _)) = url.path().rsplit_once(';').filter(|(_, pair)| is_session(pair)) {
-        let path = path.to_owned();
-        url.set_path(&path);
-        had_session = true;
-    }
-    if let Some(query) = url.query() {
-        had_session |= query.split('&').any(is_session);
-        let kept = query.split('&').filter(|pair| !is_session(pair) && !is_tracking(pair));
-        let kept = kept.collect::<Vec<_>>().join("&");
-        url.set_query(Some(&*kept).filter(|kept| !kept.is_empty()));
-    }
-    had_session
-}
-
 fn name_and_value(pair: &str) -> (String, &str) {
     let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
     (name.to_ascii_lowercase(), value)
@@ -126,14 +161,6 @@ fn is_tracking(pair: &str) -> bool {
     name.starts_with("utm_") || TRACKING.contains(&&*name)
 }
 
-fn is_session(pair: &str) -> bool {
-    let (name, value) = name_and_value(pair);
-    SESSIONS.contains(&&*name) && !value.contains('/')
-        || MAYBE_SESSIONS.contains(&&*name) && value.len() >= 16 && looks_random(value)
-}
-
-pub(super) fn looks_random(value: &str) -> bool {
-    value.len() >= 8
-        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        && value.bytes().filter(u8::is_ascii_digit).count() >= 2
+fn listed(names: &'static str, name: &str) -> Option<&'static str> {
+    names.split(' ').find(|it| *it == name)
 }

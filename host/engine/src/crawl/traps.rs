@@ -1,31 +1,29 @@
 //! Tells an endless family of URLs from a large one.
 //!
-//! A family is the URLs that differ only in their query's values or, for calendars, in their numbers.
-//! Size alone never makes a trap, since a catalogue can have any number of pages.
+//! Size alone never makes a trap, since a catalogue can have any number of pages. What does is that
+//! page after page says nothing new, and leads nowhere new.
 
 use std::collections::HashMap;
-use std::hash::{Hash, Hasher};
 
 use url::{Position, Url};
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::Xxh3Default as Hash;
 
-use super::scope::looks_random;
-use crate::page::Link;
-use crate::publish::links::without_targets;
+use super::calendar::{Dating, dating, is_month_name, may_be_date};
+use crate::Outcome;
+use crate::publish::links::{looks_random, without_targets};
 
 const MAX_REPEATS: usize = 8;
 const MAX_SEGMENTS: usize = 64;
 const MAX_URL_BYTES: usize = 4096;
-/// How many pages in a row may say the same, before a family is given up.
-const SAME_WITH_RANDOM_VALUES: u32 = 16;
-const SAME: u32 = 64;
+/// The links of further copies of a page are not followed.
+const MAX_COPIES: u32 = 16;
+/// Pages of a calendar in a row that differ only in their dates.
+const MAX_EMPTY_DATES: u32 = 64;
 /// The pages of a calendar whose URLs have no year to bound them.
-const UNDATED_PAGES: u32 = 600;
+const MAX_COUNTED_DATES: u32 = 600;
 const FIRST_YEAR: u32 = 1850;
 const YEARS_AHEAD: u32 = 5;
-const REMEMBERED_FAMILIES: usize = 200_000;
-const CALENDAR_WORDS: [&str; 9] =
-    ["calendar", "cal", "kalender", "calendrier", "calendario", "month", "year", "week", "date"];
+const REMEMBERED: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Trap {
@@ -35,125 +33,150 @@ pub enum Trap {
     Grows,
     #[error("session ids in links")]
     SessionIds,
-    #[error("one page under endless queries")]
-    Queries,
+    #[error("one page under endless URLs, as with session ids or relative links")]
+    Copies,
     #[error("an endless calendar")]
     Calendar,
 }
 
 pub struct Traps {
     this_year: u32,
-    families: HashMap<u64, Family>,
+    /// How often each text has been seen, and each repeated text with the same links.
+    seen: HashMap<u64, u32>,
+    calendars: HashMap<u64, Calendar>,
 }
 
-#[derive(Default)]
-struct Family {
+#[derive(Clone, Copy, Default)]
+struct Calendar {
     pages: u32,
-    last_words: u64,
-    /// How many pages in a row had those words.
+    last_signature: u64,
+    /// How many pages in a row had that signature.
     same: u32,
+}
+
+/// What a page's links are judged by.
+pub struct Judge {
+    this_year: u32,
+    is_copy: bool,
+    calendar: Option<(u64, Calendar)>,
 }
 
 impl Traps {
     pub fn new(this_year: u32) -> Self {
-        Self { this_year, families: HashMap::new() }
+        Self { this_year, seen: HashMap::new(), calendars: HashMap::new() }
     }
 
-    /// Notes what a fetched page said. `content` may be empty.
-    pub fn observe(&mut self, url: &Url, content: &str, links: &[Link]) {
-        let calendar = year_or_calendar(url).is_some();
-        if !calendar && url.query().is_none() {
-            return;
+    pub fn observe(&mut self, page: &Outcome) -> Judge {
+        if self.seen.len() + self.calendars.len() >= REMEMBERED {
+            self.seen.retain(|_, times| *times >= MAX_COPIES / 2);
+            self.calendars.retain(|_, calendar| calendar.pages >= MAX_COPIES / 2);
         }
-        if self.families.len() >= REMEMBERED_FAMILIES {
-            self.families.retain(|_, family| family.pages >= SAME_WITH_RANDOM_VALUES);
-        }
-        let words = words(content, links, calendar);
-        let family = self.families.entry(family(url, calendar)).or_default();
-        family.same = if family.last_words == words { family.same + 1 } else { 1 };
-        (family.pages, family.last_words) = (family.pages + 1, words);
+        let url = &page.task.url;
+        let mut count =
+            |hash: &Hash| *self.seen.entry(hash.digest()).and_modify(|it| *it += 1).or_insert(1);
+        // A server that answers any path often puts that path in the page.
+        let mut hash = match most_repeats(url.path().split('/').filter(|it| !it.is_empty())) {
+            ..=1 => text(page, None),
+            _ => text(
+                page,
+                Some(&|word| word.contains('/') || url.path().split('/').any(|it| it == word)),
+            ),
+        };
+        let is_copy = count(&hash) > 1 && {
+            add_links(&mut hash, page, |to| to.split('?').next() != url.as_str().split('?').next());
+            count(&hash) >= MAX_COPIES
+        };
+        let calendar = dating(url).map(|_| {
+            let mut hash =
+                text(page, Some(&|word| may_be_date(word) || url.as_str().contains(word)));
+            add_links(&mut hash, page, |to| {
+                to.parse().is_ok_and(|to| {
+                    dating(&to).is_none_or(|it| it == Dating::Perhaps) && family(&to) != family(url)
+                })
+            });
+            let (key, signature) = (family(url), hash.digest());
+            let calendar = self.calendars.entry(key).or_default();
+            let same = if calendar.last_signature == signature { calendar.same + 1 } else { 1 };
+            *calendar = Calendar { pages: calendar.pages + 1, last_signature: signature, same };
+            (key, *calendar)
+        });
+        Judge { this_year: self.this_year, is_copy, calendar }
     }
+}
 
-    /// Judges a new URL that the page at `from` links to.
-    pub fn check(&self, from: &Url, url: &Url) -> Option<Trap> {
-        let segments: Vec<_> = url.path().split('/').skip(1).collect();
-        if segments.len() > MAX_SEGMENTS || url.as_str().len() > MAX_URL_BYTES {
+impl Judge {
+    /// Judges a link to a URL that the crawl does not know yet.
+    pub fn check(&self, url: &Url) -> Option<Trap> {
+        let segments = url.path().split('/').skip(1);
+        if segments.clone().count() > MAX_SEGMENTS || url.as_str().len() > MAX_URL_BYTES {
             return Some(Trap::Grows);
         }
-        if repeats(segments) || repeats(url.query().unwrap_or_default().split('&').collect()) {
+        if most_repeats(segments).max(most_repeats(url.query().unwrap_or_default().split('&')))
+            > MAX_REPEATS
+        {
             return Some(Trap::Repeats);
         }
-        let Some(year) = year_or_calendar(url) else {
-            url.query()?;
-            let random = url.query_pairs().any(|(_, value)| looks_random(&value));
-            let most = if random { SAME_WITH_RANDOM_VALUES } else { SAME };
-            return (self.families.get(&family(url, false))?.same >= most).then_some(Trap::Queries);
-        };
         // Only a calendar's links to itself are endless. An archive's index can list any date.
-        let key = Some(family(url, true)).filter(|key| *key == family(from, true))?;
-        let family = self.families.get(&key)?;
-        let too_far = match year {
-            Some(year) => {
-                family.pages >= 24 && !(FIRST_YEAR..=self.this_year + YEARS_AHEAD).contains(&year)
-            }
-            None => family.pages >= UNDATED_PAGES,
+        let Some((_, calendar)) = self.calendar.filter(|(key, _)| *key == family(url)) else {
+            return self.is_copy.then_some(Trap::Copies);
         };
-        (too_far || family.same >= SAME).then_some(Trap::Calendar)
+        let too_far = match dating(url) {
+            Some(Dating::Year(year)) => {
+                calendar.pages >= 24 && !(FIRST_YEAR..=self.this_year + YEARS_AHEAD).contains(&year)
+            }
+            Some(Dating::Counted) => calendar.pages >= MAX_COUNTED_DATES,
+            _ => false,
+        };
+        (too_far || calendar.same >= MAX_EMPTY_DATES).then_some(Trap::Calendar)
     }
 }
 
-fn repeats(mut parts: Vec<&str>) -> bool {
-    parts.len() > MAX_REPEATS && {
-        parts.sort_unstable();
-        parts.chunk_by(PartialEq::eq).any(|run| run.len() > MAX_REPEATS)
-    }
+fn most_repeats<'a>(parts: impl Iterator<Item = &'a str>) -> usize {
+    let mut parts: Vec<_> = parts.collect();
+    parts.sort_unstable();
+    parts.chunk_by(PartialEq::eq).map(<[_]>::len).max().unwrap_or(0)
 }
 
-/// For a URL that looks like a page of a calendar, its year if it has one.
-fn year_or_calendar(url: &Url) -> Option<Option<u32>> {
-    let target = &url[Position::BeforePath..];
-    let parts = || target.split(|c: char| !c.is_ascii_alphanumeric());
-    let year = |part: &str| {
-        let digits = part.get(..4).filter(|_| matches!(part.len(), 4 | 6 | 8));
-        digits?.parse().ok().filter(|year| (FIRST_YEAR - 50..2200).contains(year))
-    };
-    let is_month = |part: &str| {
-        part.len() <= 2 && part.parse().is_ok_and(|month: u8| (1..=12).contains(&month))
-    };
-    let dated = parts()
-        .zip(parts().skip(1))
-        .find_map(|(first, next)| year(first).filter(|_| first.len() == 4 && is_month(next)));
-    // `/date/7` may be a product; `?date=7` and `/calendar/7` are not.
-    let named = url
-        .query_pairs()
-        .any(|(name, _)| CALENDAR_WORDS.iter().any(|it| name.eq_ignore_ascii_case(it)))
-        || parts().any(|part| CALENDAR_WORDS[..5].iter().any(|it| part.eq_ignore_ascii_case(it)));
-    let counted = named && target.contains(|c: char| c.is_ascii_digit());
-    (dated.is_some() || counted).then(|| dated.or_else(|| parts().find_map(year)))
+/// URLs that differ only in their numbers and months share this.
+fn family(url: &Url) -> u64 {
+    let mut hash = Hash::new();
+    hash.update(url[..Position::BeforePath].as_bytes());
+    let words = url[Position::BeforePath..].split(|c: char| !c.is_ascii_alphabetic());
+    words.filter(|word| !is_month_name(word)).for_each(|word| hash.update(word.as_bytes()));
+    hash.digest()
 }
 
-fn family(url: &Url, calendar: bool) -> u64 {
-    let mut hash = Xxh3::new();
-    url[..Position::BeforePath].hash(&mut hash);
-    if calendar {
-        let rest = url[Position::BeforePath..].split(|c: char| c.is_ascii_digit() || c == '-');
-        rest.for_each(|piece| hash.update(piece.as_bytes()));
-    } else {
-        url.path().hash(&mut hash);
-        url.query_pairs().for_each(|(name, _)| name.hash(&mut hash));
+/// What a page says, without where its links lead, and without any words that are `masked`.
+fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
+    let saved = page.result.as_ref().ok();
+    let (title, content) = saved.map_or(("", ""), |saved| (&saved.page.title, &saved.page.content));
+    let mut hash = Hash::new();
+    hash.update(page.task.url[..Position::BeforePath].as_bytes());
+    for piece in
+        without_targets(content).chain([title]).chain(page.links.iter().map(|link| &*link.text))
+    {
+        let Some(masked) = masked else {
+            hash.update(piece.as_bytes());
+            continue;
+        };
+        let words =
+            piece.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+        words.filter(|word| !masked(word)).for_each(|word| hash.update(word.as_bytes()));
     }
-    hash.finish()
+    // With no content extracted, the size is the best sign of whether two pages are one.
+    if let Some(saved) = saved.filter(|_| content.is_empty() && masked.is_none()) {
+        hash.update(&saved.html_bytes.to_le_bytes());
+    }
+    hash
 }
 
-/// A hash of a page's words, without where its links lead. For a calendar it also leaves out numbers
-/// and capitalised words, which its months and days are.
-fn words(content: &str, links: &[Link], calendar: bool) -> u64 {
-    let mut hash = Xxh3::new();
-    for text in without_targets(content).chain(links.iter().map(|link| &*link.text)) {
-        let is_date =
-            |word: &&str| calendar && word.contains(|c: char| c.is_numeric() || c.is_uppercase());
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !is_date(word));
-        words.for_each(|word| hash.update(word.as_bytes()));
+/// Adds where the chosen links lead, as seen from the page, and without what looks random.
+fn add_links(hash: &mut Hash, page: &Outcome, chosen: impl Fn(&str) -> bool) {
+    for link in page.links.iter().filter(|link| chosen(&link.url)) {
+        let own = page.task.url.as_str().split('/');
+        let shared = own.zip(link.url.split('/')).take_while(|(own, other)| own == other).count();
+        let parts = link.url.split('/').skip(shared).flat_map(|it| it.split(['?', '&', '=', ';']));
+        parts.filter(|part| !looks_random(part)).for_each(|part| hash.update(part.as_bytes()));
     }
-    hash.finish()
+    hash.update(b"links");
 }

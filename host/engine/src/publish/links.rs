@@ -4,6 +4,10 @@ use std::borrow::Cow;
 
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
+/// Parts of the names of parameters whose values are made for each answer.
+const VOLATILE: [&str; 8] =
+    ["nonce", "token", "csrf", "sess", "sid=", "signature", "ver=", "cache"];
+
 /// `change` gets each link's destination without its fragment, and may give a new one.
 pub fn rewrite<E>(
     markdown: &str,
@@ -48,6 +52,30 @@ pub fn without_targets(markdown: &str) -> impl Iterator<Item = &str> {
         Some((_, text)) if nth > 0 => text,
         _ => piece,
     })
+}
+
+/// The pieces of Markdown that two fetches of one page share: all but the random values, such as
+/// nonces, in its links' queries.
+pub fn steady(markdown: &str) -> impl Iterator<Item = &str> {
+    markdown.split_inclusive('=').scan(false, |in_query, piece| {
+        let end = piece.find(['&', ')', '#', ' ', '\n']).unwrap_or(0);
+        let start = if *in_query && looks_random(&piece[..end]) { end } else { 0 };
+        let name = piece.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-=".contains(c));
+        *in_query = name.ends_with(['?', '&'])
+            && VOLATILE.iter().any(|it| piece[name.len()..].to_ascii_lowercase().contains(it));
+        Some(&piece[start..])
+    })
+}
+
+/// Whether a value is more like a token than like a number or some words.
+pub fn looks_random(value: &str) -> bool {
+    let is_uuid =
+        value.len() == 36 && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let is_mixed = value.contains(char::is_numeric) && value.contains(char::is_alphabetic);
+    is_uuid
+        || value.len() >= 8
+            && value.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && (is_mixed || value.len() >= 16)
 }
 
 /// A URL as the destination of a link.

@@ -9,7 +9,7 @@ use crate::page::{Block, Role};
 
 /// A template is learnt from this many of a host's pages, chosen without regard to timing.
 pub const SAMPLE: usize = 32;
-const MIN_SAMPLE: usize = 20;
+pub const MIN_SAMPLE: usize = 20;
 const SHARE_PERCENT: usize = 90;
 
 /// The hashes of the repeated blocks.

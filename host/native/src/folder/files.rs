@@ -101,6 +101,11 @@ impl Files {
         }
     }
 
+    /// Whether the absolute `path` is the folder's file of this name.
+    pub fn is(&self, name: &str, path: &Path) -> bool {
+        std::path::absolute(self.folder.join(name)).is_ok_and(|own| own == path)
+    }
+
     pub fn has_content(&self, name: &str) -> bool {
         self.folder.join(name).metadata().is_ok_and(|file| file.len() > 0)
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rusqlite::{Connection, Result};
-use sitesheaf_engine::crawl::{Scope, canonical};
+use sitesheaf_engine::crawl::Scope;
 use sitesheaf_engine::seam::{Event, Owner, Room, Task};
 use sitesheaf_engine::{Failure, Outcome};
 use url::Url;
@@ -143,8 +143,8 @@ impl Frontier {
 
     fn spelling(&self, url: &Url) -> Url {
         let mut url = url.clone();
-        if self.graph.is_some() {
-            canonical(&mut url);
+        if let Some(graph) = &self.graph {
+            graph.scope.clean(&mut url);
         }
         url
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::time::UNIX_EPOCH;
 
 use rusqlite::{Connection, OptionalExtension, Result, Row};
-use sitesheaf_engine::crawl::{Crawl, Scope, Trap, Traps, canonical};
+use sitesheaf_engine::crawl::{Crawl, Judge, Scope, Trap, Traps};
 use sitesheaf_engine::page::Link;
 use sitesheaf_engine::{Failure, Outcome, address};
 use url::Url;
@@ -21,7 +21,9 @@ const SECS_A_YEAR: u64 = 31_556_952;
 
 pub struct Graph {
     pub crawl: Crawl,
-    scope: Scope,
+    pub scope: Scope,
+    /// Whether the site links to itself both with and without `www.`.
+    two_names: bool,
     traps: Traps,
     /// By the hash of a link as written. `None` is a link that is never followed.
     remembered: HashMap<[u64; 2], Option<Standing>>,
@@ -67,6 +69,7 @@ impl Graph {
         Ok(Self {
             crawl,
             scope,
+            two_names: false,
             traps: Traps::new(this_year as u32),
             remembered,
             noted,
@@ -75,8 +78,7 @@ impl Graph {
         })
     }
 
-    pub fn seed(db: &Connection, mut url: Url) -> Result<()> {
-        canonical(&mut url);
+    pub fn seed(db: &Connection, url: &str) -> Result<()> {
         db.prepare_cached("INSERT OR IGNORE INTO found (url, depth, score) VALUES (?, 0, 0)")?
             .execute([url])
             .map(drop)
@@ -128,15 +130,10 @@ impl Graph {
             self.improve(db, queue, Standing { depth: page.depth, ..original.standing })?;
             targets.push(-original.standing.id);
         }
-        if !links.is_empty() {
-            self.traps.observe(
-                &task.url,
-                result.as_ref().map_or("", |saved| &saved.page.content),
-                links,
-            );
-        }
+        self.scope.learn(links);
+        let judge = self.traps.observe(outcome);
         for link in links {
-            targets.extend(self.discover(db, queue, &task.url, link, page.depth + 1)?);
+            targets.extend(self.discover(db, queue, (&task.url, &judge), link, page.depth + 1)?);
         }
         self.expanded += 1;
         if self.crawl.max_depth.is_some() || self.expanded <= 2 * WALKED_PAGES {
@@ -150,7 +147,7 @@ impl Graph {
         &mut self,
         db: &Connection,
         queue: &mut Queue,
-        from: &Url,
+        (from, judge): (&Url, &Judge),
         link: &Link,
         depth: u32,
     ) -> Result<Option<i64>> {
@@ -161,12 +158,12 @@ impl Graph {
             Some(known) => known,
             None => match self.followed(db, link)? {
                 None => None,
-                Some(url) => match Self::find(db, &url)? {
+                Some(url) => match self.find_by_either_name(db, from, &url)? {
                     Some(node) => Some(node.standing),
                     None => {
                         // Not remembered, since another page may lead here in a harmless way.
                         if let Some(trap) =
-                            self.traps.check(from, &url).filter(|_| !self.crawl.bounds.follow_traps)
+                            judge.check(&url).filter(|_| !self.crawl.bounds.follow_traps)
                         {
                             return self.note(db, trap, &url, url.as_str()).map(|()| None);
                         }
@@ -193,10 +190,27 @@ impl Graph {
         Ok(best.map(|it| it.id))
     }
 
+    fn find_by_either_name(
+        &mut self,
+        db: &Connection,
+        from: &Url,
+        url: &Url,
+    ) -> Result<Option<Node>> {
+        let (host, linking) = (address::host(url), address::host(from));
+        self.two_names |= host.strip_prefix("www.") == Some(linking)
+            || linking.strip_prefix("www.") == Some(host);
+        let found = Self::find(db, url)?;
+        if found.is_some() || !self.two_names {
+            return Ok(found);
+        }
+        let (old, new) = if host.starts_with("www.") { ("//www.", "//") } else { ("//", "//www.") };
+        url.as_str().replacen(old, new, 1).parse().map_or(Ok(None), |twin| Self::find(db, &twin))
+    }
+
     fn followed(&mut self, db: &Connection, link: &Link) -> Result<Option<Url>> {
         let Ok(mut url) = Url::parse(&link.url) else { return Ok(None) };
         address::strip_login(&mut url);
-        let had_session = canonical(&mut url);
+        let had_session = self.scope.clean(&mut url);
         let follows = self.scope.follows(&url);
         if follows && had_session {
             self.note(db, Trap::SessionIds, &url, &format!("a link to {url}"))?;

@@ -158,8 +158,7 @@ impl Folder {
 
     fn is_own_file(&self, path: &Path) -> bool {
         let own = ["manifest.csv", "failures.csv", "changes.csv", "chunks.jsonl"];
-        own.iter()
-            .any(|name| std::path::absolute(self.path.join(name)).is_ok_and(|own| own == path))
+        own.iter().any(|name| Files::new(&self.path).is(name, path))
     }
 
     /// Writes the ledgers, however the run ended.

@@ -1,11 +1,11 @@
 //! Stores one URL's result: its file, its rows, and a note of what changed.
 
 use rusqlite::{Connection, OptionalExtension, Params};
-use sitesheaf_engine::publish::front_matter;
 use sitesheaf_engine::publish::template::Template;
+use sitesheaf_engine::publish::{front_matter, links};
 use sitesheaf_engine::seam::Task;
 use sitesheaf_engine::{Failure, Fatal, Saved, address};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::files::Files;
 use super::state::Sql;
@@ -23,7 +23,9 @@ struct Earlier {
 
 /// What tells one content from another.
 pub fn digest(content: &str) -> i64 {
-    xxh3_64(content.as_bytes()) as i64
+    let mut hash = Xxh3Default::new();
+    links::steady(content).for_each(|piece| hash.update(piece.as_bytes()));
+    hash.digest() as i64
 }
 
 pub fn save(

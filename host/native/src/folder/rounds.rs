@@ -11,12 +11,16 @@ use super::{names, pages};
 use crate::listing::Listing;
 use crate::{Job, Kind, Layout};
 
-/// Failures of pages that are known to link to nothing that the crawl missed.
+/// Failures of pages that are known to link to nothing that the crawl missed: those that are gone or
+/// have moved, and those that never were pages.
 const HID_NO_LINKS: &str = "
-    error IN ('http 404', 'http 410', 'http 200 but no content extracted')
-    OR error GLOB 'duplicate of *' OR error GLOB 'not html*' OR error GLOB 'out of scope*'
-    OR error GLOB 'private address*'
-    OR error = 'blocked by robots.txt' AND number NOT IN (SELECT number FROM pages)";
+    error IN ('http 404', 'http 410')
+    OR error GLOB 'duplicate of *' AND EXISTS (
+        SELECT 1 FROM pages AS old, urls AS target JOIN pages AS new USING (number)
+        WHERE old.number = failures.number AND target.url = substr(error, 14) AND new.title = old.title)
+    OR number NOT IN (SELECT number FROM pages) AND (
+        error IN ('blocked by robots.txt', 'http 200 but no content extracted') OR error GLOB 'duplicate of *'
+        OR error GLOB 'not html*' OR error GLOB 'out of scope*' OR error GLOB 'private address*')";
 
 /// Adds what the sources list to the round, all or none.
 pub fn admit(db: &Connection, listing: &Listing<'_>, job: &mut Job) -> Result<(), Fatal> {
@@ -28,7 +32,7 @@ pub fn admit(db: &Connection, listing: &Listing<'_>, job: &mut Job) -> Result<()
     let wanted = state::count(db, "SELECT count(*) FROM urls WHERE wanted").sql()?;
     let mut room = job.selection.limit.unwrap_or(u64::MAX).saturating_sub(wanted);
     let admit = |url: &str| match &job.kind {
-        Kind::Crawl(_) => url.parse().map_or(Ok(()), |url| Graph::seed(db, url)),
+        Kind::Crawl(_) => Graph::seed(db, url),
         _ if room == 0 => Ok(()),
         _ => want(db, url).map(|(_, is_new)| room -= u64::from(is_new)),
     };
@@ -47,6 +51,10 @@ fn begin(db: &Connection, job: &mut Job) -> Result<()> {
     )?;
     // The changes of a round that never finished have not been reported, and carry over.
     if std::mem::take(&mut job.record.finished) {
+        // A host that had too few pages for a template gets none later, or its files would all change.
+        db.execute_batch(
+            "INSERT OR IGNORE INTO templates SELECT host, '[]' FROM uncut; DELETE FROM uncut",
+        )?;
         db.execute_batch("UPDATE reported SET seq = (SELECT coalesce(max(seq), 0) FROM changes)")?;
     }
     Ok(())
@@ -71,14 +79,18 @@ pub fn want(db: &Connection, url: &str) -> Result<(i64, bool)> {
     Ok((number, !wanted))
 }
 
-/// Makes pages whose file is gone, and failures, open again. `most` bounds the saved and open pages.
-pub fn reopen(db: &Connection, files: &Files, most: Option<u64>) -> Result<()> {
+/// Makes pages whose file is gone, and failures, open again. A crawl keeps within its page limit.
+pub fn reopen(db: &Connection, files: &Files, job: &Job) -> Result<()> {
+    let most = job.crawl().and_then(|crawl| crawl.max_pages);
     let mut query = db.prepare("SELECT number, file FROM pages WHERE file != '' AND due < 2")?;
     for page in query.query_map([], |row| <(i64, String)>::try_from(row))? {
         let (number, file) = page?;
         if !files.has_content(&file) {
             db.prepare_cached("UPDATE pages SET due = 2 WHERE number = ?")?.execute([number])?;
         }
+    }
+    if job.crawl().is_none() {
+        db.execute_batch("UPDATE urls SET wanted = 1 WHERE NOT wanted AND number IN (SELECT number FROM pages WHERE due = 2)")?;
     }
     let unfailed =
         "SELECT count(*) FROM urls WHERE wanted AND number NOT IN (SELECT number FROM failures)";

@@ -51,7 +51,7 @@ impl Store {
         let db = lock(&shared);
         let scope = job.crawl().map(|crawl| Scope::new(&crawl.bounds)).transpose()?;
         let frontier = atomically(&db, || {
-            rounds::reopen(&db, &files, job.crawl().and_then(|crawl| crawl.max_pages)).sql()?;
+            rounds::reopen(&db, &files, &job).sql()?;
             names::assign(&db, &job).sql()
         });
         let frontier = frontier.and_then(|()| Frontier::open(&db, &job, scope).sql())?;
@@ -87,8 +87,7 @@ impl Store {
             }
             digests::write(&db, files, job)?;
         }
-        sinks.feed(&db, files, job)?;
-        sinks.close(&db).map(|()| ending)
+        sinks.feed(&db, files, job).map(|()| ending)
     }
 
     async fn blocking<T: Send + 'static>(

@@ -32,8 +32,8 @@ CREATE VIEW open AS SELECT number, url FROM urls LEFT JOIN pages USING (number)
 CREATE TABLE tree (number INTEGER PRIMARY KEY REFERENCES urls, file TEXT NOT NULL, folded TEXT NOT NULL UNIQUE);
 
 CREATE TABLE templates (host TEXT PRIMARY KEY, hashes TEXT NOT NULL);
--- Pages that were saved before their host had a template.
-CREATE TABLE uncut (number INTEGER PRIMARY KEY REFERENCES urls, host TEXT NOT NULL, blocks TEXT NOT NULL);
+-- Pages that were saved before their host had a template. `waits` says that it may still get one in this run.
+CREATE TABLE uncut (number INTEGER PRIMARY KEY REFERENCES urls, host TEXT NOT NULL, blocks TEXT NOT NULL, waits INTEGER NOT NULL);
 CREATE INDEX uncut_by_host ON uncut (host);
 
 -- What a crawl has found in the present round. `taken` says that the URL is in `urls`.
@@ -54,4 +54,4 @@ CREATE TABLE changes (seq INTEGER PRIMARY KEY, number INTEGER NOT NULL REFERENCE
 CREATE TABLE reported (seq INTEGER NOT NULL);
 INSERT INTO reported VALUES (0);
 -- The last change that each sink has, and its length then.
-CREATE TABLE sinks (path TEXT PRIMARY KEY, seq INTEGER NOT NULL, length INTEGER NOT NULL, in_use INTEGER NOT NULL);
+CREATE TABLE sinks (path TEXT PRIMARY KEY, seq INTEGER NOT NULL, length INTEGER NOT NULL);

@@ -9,13 +9,14 @@ use std::collections::HashMap;
 use rusqlite::{Connection, OptionalExtension};
 use sitesheaf_engine::page::Block;
 use sitesheaf_engine::publish::front_matter;
-use sitesheaf_engine::publish::template::{SAMPLE, Template};
+use sitesheaf_engine::publish::template::{MIN_SAMPLE, SAMPLE, Template};
 use sitesheaf_engine::{Fatal, address};
 
 use super::files::Files;
 use super::graph::Graph;
 use super::pages::{digest, execute};
 use super::state::{Json, Sql};
+use super::views::relink;
 
 /// A crawl that is not breadth-first may come to its sample last. It waits for this many pages.
 const MOST_UNCUT: i64 = 2_000;
@@ -31,7 +32,7 @@ pub fn note_uncut(
     number: i64,
     blocks: &[Block],
 ) -> rusqlite::Result<()> {
-    db.prepare_cached("REPLACE INTO uncut VALUES (?, ?, ?)")?
+    db.prepare_cached("REPLACE INTO uncut VALUES (?, ?, ?, 1)")?
         .execute((number, host, Json(blocks)))
         .map(drop)
 }
@@ -49,10 +50,12 @@ pub fn settle(
     let rows =
         query.query_map((host, first_open.unwrap_or(i64::MAX), SAMPLE as i64), |row| row.get(0));
     let sample: Vec<i64> = rows.and_then(Iterator::collect).sql()?;
-    if sample.len() == SAMPLE || first_open.is_none() && !sample.is_empty() {
-        freeze(db, files, host, &sample)?;
+    match (sample.len(), first_open) {
+        (SAMPLE, _) | (MIN_SAMPLE.., None) => freeze(db, files, host, &sample),
+        // Too few for now, but resuming may mend failures or raise a limit.
+        (1.., None) => execute(db, "UPDATE uncut SET waits = 0 WHERE host = ?", [host]),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// A crawl's numbers depend on timing, so its samples follow the links instead.
@@ -125,6 +128,7 @@ fn cut_file(
 ) -> Result<(), Fatal> {
     let Some(file) = files.read(name)? else { return Ok(()) };
     let (front, content) = front_matter::split(&file);
+    let content = &*relink::absolute(db, name, content)?;
     let is_whole = blocks.last().is_some_and(|last| last.end as usize == content.len());
     let cut = if is_whole { template.cut(content, blocks) } else { content.into() };
     if cut != content {

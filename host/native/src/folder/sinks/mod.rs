@@ -1,7 +1,7 @@
 //! Files outside the folder that get each result once.
 //!
-//! They are fed from the state's log of changes, and the state holds how far each has come. A text
-//! file is cut back to that point after a kill; in a database, writing again is harmless.
+//! They are fed from the state's log of changes, and the state holds how far each has come. After a
+//! kill, a text file skips what it already has; in a database, writing again is harmless.
 
 mod sqlite;
 mod text;
@@ -20,11 +20,11 @@ use super::state::{Json, Sql};
 use super::views::relink;
 use crate::Job;
 
-/// Each page's latest change, up to the first page that still waits for its template.
+/// Each page's latest change, up to the first page that still waits for its template, if Markdown is wanted.
 const UNFED: &str = "
     SELECT max(seq), url, number, change, title, changes.file, json
     FROM changes JOIN urls USING (number) LEFT JOIN pages USING (number) LEFT JOIN records USING (number)
-    WHERE seq > ?1 AND seq < (SELECT coalesce(min(seq), 1e18) FROM changes JOIN uncut USING (number) WHERE seq > ?1)
+    WHERE seq > ?1 AND seq < (SELECT coalesce(min(seq), 1e18) FROM changes JOIN uncut USING (number) WHERE seq > ?1 AND waits AND ?2)
     GROUP BY number ORDER BY 1";
 
 #[derive(Serialize)]
@@ -41,7 +41,7 @@ struct Item {
 
 trait Target: Send {
     fn put(&mut self, item: &Item) -> Result<(), Fatal>;
-    /// Makes what was put last, and gives the length to cut back to after a kill.
+    /// Makes what was put last, and gives the length of the file up to there.
     fn flush(&mut self) -> Result<u64, Fatal>;
 }
 
@@ -98,16 +98,13 @@ impl Sinks {
             db.query_row("SELECT seq FROM reported", [], |row| row.get(0)).sql()?;
         let open = |path: &PathBuf| {
             let key = path.to_string_lossy().into_owned();
-            let known = db.query_row(
-                "SELECT seq, length, in_use FROM sinks WHERE path = ?",
-                [&key],
-                |row| row.try_into(),
-            );
+            let known =
+                db.query_row("SELECT seq, length FROM sinks WHERE path = ?", [&key], |row| {
+                    row.try_into()
+                });
             let size = path.metadata().map_or(0, |file| file.len() as i64);
             let (seq, length) = match known.optional().sql()? {
-                Some((seq, length, was_killed)) if size >= length => {
-                    (seq, if was_killed { length } else { size })
-                }
+                Some((seq, length)) if size >= length => (seq, length),
                 // It is new, or the user has taken away what it held.
                 _ => (round_start, size),
             };
@@ -126,7 +123,7 @@ impl Sinks {
             };
             execute(
                 db,
-                "REPLACE INTO sinks VALUES (?, ?, ?, 1)",
+                "REPLACE INTO sinks VALUES (?, ?, ?)",
                 (&key, seq, target.flush()? as i64),
             )?;
             Ok(Fed { key, seq, target })
@@ -137,7 +134,9 @@ impl Sinks {
     pub fn feed(&mut self, db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
         for Fed { key, seq: fed, target } in &mut self.0 {
             let mut unfed = db.prepare_cached(UNFED).sql()?;
-            for row in unfed.query_map([*fed], |row| row.try_into()).sql()? {
+            for row in
+                unfed.query_map((*fed, job.extract.schema.is_none()), |row| row.try_into()).sql()?
+            {
                 let (seq, url, index, change, title, file, data): (
                     _,
                     _,
@@ -149,7 +148,7 @@ impl Sinks {
                 ) = row.sql()?;
                 let wants_markdown = data.is_none() && change != "removed";
                 let markdown =
-                    if wants_markdown { relink::portable(db, files, job, &file)? } else { None };
+                    if wants_markdown { relink::portable(db, files, &file)? } else { None };
                 target.put(&Item {
                     url,
                     index,
@@ -167,12 +166,6 @@ impl Sinks {
             )?;
         }
         Ok(())
-    }
-
-    pub fn close(&self, db: &Connection) -> Result<(), Fatal> {
-        self.0.iter().try_for_each(|fed| {
-            execute(db, "UPDATE sinks SET in_use = 0 WHERE path = ?", [&fed.key])
-        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! JSON Lines and CSV sinks. They are only ever added to.
+//! JSON Lines and CSV sinks. They are only ever added to, since other jobs may share them.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
@@ -15,18 +15,21 @@ pub struct TextFile {
     out: BufWriter<File>,
     /// `None` for JSON Lines.
     columns: Option<Columns>,
+    /// Where the part of the file starts that a killed run may have written without recording it.
+    /// Results are held against it, until one differs.
+    unrecorded: Option<u64>,
 }
 
 impl TextFile {
-    /// Keeps the file's first `length` bytes.
-    pub fn open(path: &Path, length: u64, columns: Option<Columns>) -> Result<Self, Fatal> {
+    /// `recorded` is the file's length when this job last finished writing to it.
+    pub fn open(path: &Path, recorded: u64, columns: Option<Columns>) -> Result<Self, Fatal> {
         let open = || {
             let mut file = File::options().read(true).append(true).create(true).open(path)?;
             file.try_lock().map_err(|_| io::Error::other("it is in use by another run or sink"))?;
-            file.set_len(length)?;
             if let Some(names) = columns.as_ref().map(Columns::names) {
-                if length == 0 {
+                if file.metadata()?.len() == 0 {
                     file.write_all(&csv_row(names.into_iter())?)?;
+                    return Ok((file, None));
                 } else if *csv::Reader::from_reader(&file).headers()? != *names {
                     return Err(io::Error::other(format!(
                         "its columns are not {}",
@@ -34,30 +37,44 @@ impl TextFile {
                     )));
                 }
             }
-            let mut last = *b"\n";
-            if length > 0 {
-                file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last))?;
-            }
-            file.write_all(if last == *b"\n" { b"" } else { b"\n" })?;
-            Ok(BufWriter::with_capacity(64 << 10, file))
+            Ok((file, Some(recorded)))
         };
+        let (file, unrecorded) = open().map_err(|error| file_error(path, error))?;
         Ok(Self {
             path: path.into(),
-            out: open().map_err(|error| file_error(path, error))?,
+            out: BufWriter::with_capacity(64 << 10, file),
             columns,
+            unrecorded,
         })
     }
 
-    fn write(&mut self, item: &Item) -> io::Result<()> {
+    fn render(&self, item: &Item) -> io::Result<Vec<u8>> {
         let Some(columns) = &self.columns else {
-            serde_json::to_writer(&mut self.out, item)?;
-            return self.out.write_all(b"\n");
+            return Ok((serde_json::to_string(item)? + "\n").into());
         };
-        for row in columns.rows(item) {
-            self.out
-                .write_all(&csv_row(row.into_iter().map(|it| cell(it).unwrap_or_default()))?)?;
+        let rows = columns.rows(item).into_iter();
+        let rows = rows.map(|row| csv_row(row.into_iter().map(|it| cell(it).unwrap_or_default())));
+        Ok(rows.collect::<io::Result<Vec<_>>>()?.concat())
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let Some(start) = self.unrecorded.take() else { return self.out.write_all(bytes) };
+        let (mut file, mut there) = (self.out.get_ref(), Vec::new());
+        file.seek(SeekFrom::Start(start))?;
+        file.take(bytes.len() as u64).read_to_end(&mut there)?;
+        if there == bytes {
+            self.unrecorded = Some(start + bytes.len() as u64);
+            return Ok(());
         }
-        Ok(())
+        if let Some(rest) = bytes.strip_prefix(&*there).filter(|_| !there.is_empty()) {
+            return self.out.write_all(rest);
+        }
+        let mut last = *b"\n";
+        if file.metadata()?.len() > 0 {
+            file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last))?;
+        }
+        self.out.write_all(if last == *b"\n" { b"" } else { b"\n" })?;
+        self.out.write_all(bytes)
     }
 }
 
@@ -69,11 +86,15 @@ fn csv_row(cells: impl Iterator<Item = String>) -> io::Result<Vec<u8>> {
 
 impl Target for TextFile {
     fn put(&mut self, item: &Item) -> Result<(), Fatal> {
-        self.write(item).map_err(|error| file_error(&self.path, error))
+        self.render(item)
+            .and_then(|bytes| self.write(&bytes))
+            .map_err(|error| file_error(&self.path, error))
     }
 
     fn flush(&mut self) -> Result<u64, Fatal> {
         let flushed = self.out.flush().and_then(|()| self.out.get_ref().metadata());
-        flushed.map(|file| file.len()).map_err(|error| file_error(&self.path, error))
+        flushed
+            .map(|file| self.unrecorded.unwrap_or(file.len()))
+            .map_err(|error| file_error(&self.path, error))
     }
 }

@@ -35,11 +35,12 @@ struct Line<'a> {
 
 pub fn write(db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
     let content = |page: &Entry| {
-        relink::portable(db, files, job, &page.file)
+        relink::portable(db, files, &page.file)
             .map(Option::unwrap_or_default)
             .map_err(io::Error::other)
     };
-    if job.extract.schema.is_some() && job.kind != Kind::Batch && job.sinks.is_empty() {
+    let is_sink = |name| job.sinks.iter().any(|sink| files.is(name, sink));
+    if job.extract.schema.is_some() && job.kind != Kind::Batch && !is_sink("records.jsonl") {
         files.write_with("records.jsonl", |out| write_records(db, out))?;
     }
     if let Some(limit) = job.output.chunk_chars {

@@ -75,8 +75,11 @@ fn write_csv(db: &Connection, query: &str, out: impl Write) -> io::Result<()> {
 
 /// A spreadsheet runs a cell that starts like a formula, and shows one behind an apostrophe.
 pub fn as_text(cell: &[u8]) -> Cow<'_, [u8]> {
-    let is_number =
-        || str::from_utf8(cell).is_ok_and(|text| text.parse().is_ok_and(f64::is_finite));
+    // A signed amount or a telephone number can call nothing.
+    let is_number = || {
+        matches!(cell[0], b'+' | b'-')
+            && cell[1..].iter().all(|byte| b"0123456789 .,%()-$".contains(byte) || !byte.is_ascii())
+    };
     match cell.first() {
         Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r') if !is_number() => {
             [b"'", cell].concat().into()

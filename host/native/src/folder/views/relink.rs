@@ -6,7 +6,6 @@ use sitesheaf_engine::publish::{front_matter, links, paths};
 
 use crate::folder::files::Files;
 use crate::folder::state::Sql;
-use crate::{Job, Layout};
 
 /// The saved page at a URL, or that the URL is a duplicate of, or that was redirected there.
 const FILE_OF: &str = "
@@ -39,18 +38,15 @@ pub fn all_pages(db: &Connection, files: &Files) -> Result<(), Fatal> {
 }
 
 /// A page's content for use away from the folder: no front matter, and URLs in place of links to files.
-pub fn portable(
-    db: &Connection,
-    files: &Files,
-    job: &Job,
-    name: &str,
-) -> Result<Option<String>, Fatal> {
-    let Some(file) = files.read(name)? else { return Ok(None) };
-    let (_, content) = front_matter::split(&file);
-    Ok(Some(match job.output.layout {
-        Layout::Flat => content.into(),
-        Layout::Tree => links::rewrite(content, |to| url_of(db, name, to)).sql()?.into(),
-    }))
+pub fn portable(db: &Connection, files: &Files, name: &str) -> Result<Option<String>, Fatal> {
+    files.read(name)?.map(|file| absolute(db, name, front_matter::split(&file).1)).transpose()
+}
+
+pub fn absolute(db: &Connection, name: &str, content: &str) -> Result<String, Fatal> {
+    if !content.contains(".md") {
+        return Ok(content.into());
+    }
+    links::rewrite(content, |to| url_of(db, name, to)).map(String::from).sql()
 }
 
 fn relink(db: &Connection, from: &str, to: &str) -> Result<Option<String>> {
