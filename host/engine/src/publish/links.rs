@@ -1,7 +1,9 @@
 //! Changes where a page's links lead, and nothing else in its Markdown.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+use memchr::memchr_iter;
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 /// Parts of the names of parameters whose values are made for each answer.
@@ -48,22 +50,36 @@ fn written_length(rest: &str) -> usize {
 
 /// The pieces of Markdown between its links' destinations. It is quick and rough, for counting words.
 pub fn without_targets(markdown: &str) -> impl Iterator<Item = &str> {
-    markdown.split("](").enumerate().map(|(nth, piece)| match piece.split_once(')') {
-        Some((_, text)) if nth > 0 => text,
-        _ => piece,
-    })
+    let targets =
+        memchr_iter(b']', markdown.as_bytes()).filter(|at| markdown[at + 1..].starts_with('('));
+    around(
+        markdown,
+        targets.map(|at| at..markdown[at..].find([')', '\n']).map_or(at, |length| at + length)),
+    )
 }
 
 /// The pieces of Markdown that two fetches of one page share: all but the random values, such as
 /// nonces, in its links' queries.
 pub fn steady(markdown: &str) -> impl Iterator<Item = &str> {
-    markdown.split_inclusive('=').scan(false, |in_query, piece| {
-        let end = piece.find(['&', ')', '#', ' ', '\n']).unwrap_or(0);
-        let start = if *in_query && looks_random(&piece[..end]) { end } else { 0 };
-        let name = piece.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_-=".contains(c));
-        *in_query = name.ends_with(['?', '&'])
-            && VOLATILE.iter().any(|it| piece[name.len()..].to_ascii_lowercase().contains(it));
-        Some(&piece[start..])
+    let volatile = memchr_iter(b'=', markdown.as_bytes()).filter_map(|at| {
+        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        let before = markdown[..at].trim_end_matches(is_word);
+        let name = before
+            .ends_with(['?', '&'])
+            .then(|| markdown[before.len()..=at].to_ascii_lowercase())?;
+        let value = markdown[at + 1..].split(|c| !is_word(c)).next()?;
+        (VOLATILE.iter().any(|it| name.contains(it)) && looks_random(value))
+            .then_some(at..at + 1 + value.len())
+    });
+    around(markdown, volatile)
+}
+
+/// What lies between the gaps, which are in order of their starts.
+fn around(text: &str, gaps: impl Iterator<Item = Range<usize>>) -> impl Iterator<Item = &str> {
+    gaps.chain(std::iter::once(text.len()..text.len())).scan(0, |from, gap| {
+        let piece = text.get(*from..gap.start).unwrap_or_default();
+        *from = gap.end.max(*from);
+        Some(piece)
     })
 }
 

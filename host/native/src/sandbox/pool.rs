@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use futures::channel::oneshot;
 use sitesheaf_engine::{Failure, lock};
@@ -14,6 +15,10 @@ use super::{Guest, PAGE, failure, link};
 
 /// WebAssembly memory never shrinks, so an instance that one large page has grown is replaced.
 const REUSED_MEMORY_BYTES: usize = 24 << 20;
+
+/// While calls are waiting, answers are held for up to this long, so that the job loop is woken once
+/// for several small pages.
+const HELD: Duration = Duration::from_millis(1);
 
 pub struct Pool(Arc<Shared>);
 
@@ -31,8 +36,9 @@ struct Queue {
     closed: bool,
 }
 
-/// Takes the thread's instance, if it has one yet.
-type Call = Box<dyn FnOnce(&Shared, &mut Option<Extractor>) + Send>;
+/// Takes the thread's instance, if it has one yet, and gives what sends its answer.
+type Call = Box<dyn FnOnce(&Shared, &mut Option<Extractor>) -> Reply + Send>;
+type Reply = Box<dyn FnOnce()>;
 
 impl Pool {
     pub fn new(engine: Engine) -> Self {
@@ -52,9 +58,8 @@ impl Pool {
     ) -> Result<T, Failure> {
         let (reply, answer) = oneshot::channel();
         self.submit(Box::new(move |shared, kept| {
-            if !reply.is_canceled() {
-                let _ = reply.send(shared.run(kept, work));
-            }
+            let answer = (!reply.is_canceled()).then(|| shared.run(kept, work));
+            Box::new(move || drop(answer.map(|answer| reply.send(answer))))
         }));
         answer.await.unwrap_or_else(|_| Err(Failure::Parser("its thread stopped".into())))
     }
@@ -83,8 +88,13 @@ impl Drop for Pool {
 impl Shared {
     fn work(&self) {
         let mut kept = None;
-        while let Some(call) = self.next_call() {
-            call(self, &mut kept);
+        while let Some(first) = self.next_call() {
+            let start = Instant::now();
+            let waiting =
+                || (start.elapsed() < HELD).then(|| lock(&self.queue).calls.pop_front())?;
+            let calls = std::iter::once(first).chain(std::iter::from_fn(waiting));
+            let replies: Vec<_> = calls.map(|call| call(self, &mut kept)).collect();
+            replies.into_iter().for_each(|reply| reply());
         }
     }
 
