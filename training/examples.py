@@ -17,7 +17,6 @@ Floats = NDArray[np.float64]
 
 # A run with this share of its page's weight is always sampled; lighter ones stand for several.
 SURE_WEIGHT = 1 / 110
-WHOLE_KINDS = ("article", "documentation", "forum")
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,7 @@ def _example(page: Page, answer: bytes) -> Example:
     paths = [0]
     for parent, buckets in zip(tokens["parents"][1:], tokens["names"][1:]):
         paths.append(hash((paths[parent], *buckets[:1])))
-    if page.kind in WHOLE_KINDS:
-        weights[labels.abridged(runs, targets.tolist(), [paths[e] for e in tokens["elements"]])] = 0
+    weights[labels.abridged(runs, targets.tolist(), [paths[e] for e in tokens["elements"]])] = 0
     chances = np.minimum(1, weights / SURE_WEIGHT)
     draws = np.random.default_rng(zlib.crc32(page.id.encode())).random(len(runs))
     sampled = np.flatnonzero(draws < chances)

@@ -1,4 +1,4 @@
-"""Fits a model: first the tables of hashed weights, then each round of trees.
+"""Fits a model: first the tables of hashed weights, then the network, then the trees.
 
 A stage must learn from scores like those that it will get on unseen sites. So the sites are split
 into parts, and each page's features come from earlier stages that were fitted without its part.
@@ -9,6 +9,7 @@ from collections import Counter
 
 import lightgbm
 import model
+import network
 import numpy as np
 from driver import Driver
 from examples import Example, Floats
@@ -20,13 +21,13 @@ FEWEST_SITES = 4
 NAME_PENALTY, WORD_PENALTY = 1.0, 0.15
 # One page in this many is seen without its words, as a page in another language would be.
 WORDLESS = 8
-TREES = (55, 55)
+TREES = 90
 BOOSTING = {
     "objective": "cross_entropy",
     "boost_from_average": False,
-    "num_leaves": 32,
+    "num_leaves": 16,
     "extra_trees": True,
-    "learning_rate": 0.11,
+    "learning_rate": 0.09,
     "max_delta_step": 4.5,
     "min_sum_hessian_in_leaf": 0.3,
     "lambda_l2": 3.0,
@@ -61,12 +62,12 @@ def fit(driver: Driver, examples: list[Example]) -> bytes:
     ]
     targets, weights = _labels(examples)
     row_parts = np.repeat(parts, [len(example.sampled) for example in examples])
-    for round_ in range(len(TREES)):
-        features = rows(driver, examples, [models[part] for part in parts])
-        for held in range(PARTS + 1) if round_ + 1 < len(TREES) else [PARTS]:
-            seen = row_parts != held
-            models[held] += trees(features[seen], targets[seen], weights[seen], round_)
-    return models[PARTS]
+    features = rows(driver, examples, [models[part] for part in parts])
+    for held in range(PARTS + 1):
+        seen = row_parts != held
+        models[held] += neurons(features[seen, : model.OWN_COLUMNS], targets[seen], weights[seen])
+    features = rows(driver, examples, [models[part] for part in parts])
+    return models[PARTS] + trees(features, targets, weights)
 
 
 def rows(driver: Driver, examples: list[Example], models: list[bytes]) -> NDArray[np.int8]:
@@ -79,10 +80,15 @@ def rows(driver: Driver, examples: list[Example], models: list[bytes]) -> NDArra
     return np.vstack([np.frombuffer(a, np.int8).reshape(e.runs, -1)[e.sampled] for e, a in answers])
 
 
-def trees(features: NDArray[np.int8], targets: Floats, weights: Floats, round_: int) -> bytes:
+def neurons(features: NDArray[np.int8], targets: Floats, weights: Floats) -> bytes:
+    slopes, biases, outputs = network.fit(features, targets, weights)
+    return b"".join(map(model.neuron, slopes, biases, outputs))
+
+
+def trees(features: NDArray[np.int8], targets: Floats, weights: Floats) -> bytes:
     data = lightgbm.Dataset(features.astype(np.float32), targets, weight=weights)
-    fitted = lightgbm.train(BOOSTING, data, TREES[round_]).dump_model()
-    return b"".join(model.tree(tree["tree_structure"], round_) for tree in fitted["tree_info"])
+    fitted = lightgbm.train(BOOSTING, data, TREES).dump_model()
+    return b"".join(model.tree(tree["tree_structure"]) for tree in fitted["tree_info"])
 
 
 def tables(examples: list[Example]) -> bytes:

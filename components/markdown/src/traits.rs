@@ -167,7 +167,22 @@ fn is_tool_button(document: &Document, node: NodeId) -> bool {
         || text_is(document, node, 24, copies)
 }
 
-/// A hidden element that a control beside it opens, a tab's content, or that of a `<details>`.
+/// Looks at parts of class names, which is safe since it only ever keeps text.
+fn is_named_as_fold(document: &Document, node: NodeId) -> bool {
+    let has = |class: &str, words: &[&str]| {
+        let mut parts = class.split(['-', '_']).take(8);
+        parts.any(|part| words.iter().any(|word| part.eq_ignore_ascii_case(word)))
+    };
+    let folds = ["accordion", "collapse", "collapsible", "expander", "expandable", "answer", "faq"];
+    document.classes(node).take(16).any(|class| {
+        has(class, &folds)
+            || has(class, &["tab", "tabs", "toggle", "more", "spoiler"])
+                && has(class, &["content", "panel", "pane", "body", "text"])
+    })
+}
+
+/// A hidden element that a control beside it opens, the answer to a question before it, or the
+/// content of a tab or a `<details>`.
 fn is_folded(document: &Document, node: NodeId, traits: Traits) -> bool {
     let in_tabs = |parent| {
         document.tag(parent) == Tag::Details
@@ -180,6 +195,9 @@ fn is_folded(document: &Document, node: NodeId, traits: Traits) -> bool {
     !traits.has(CONTROL | POP_UP)
         && document.tag(node).is_block()
         && (document.parent(node).is_some_and(in_tabs)
-            || crate::tree::previous_element(document, node)
-                .is_some_and(|header| document.descendants(header).take(4).any(opens_it)))
+            || is_named_as_fold(document, node)
+            || crate::tree::previous_element(document, node).is_some_and(|header| {
+                document.descendants(header).take(4).any(opens_it)
+                    || text_is(document, header, 200, |text| text.ends_with(['?', '？', '؟']))
+            }))
 }

@@ -20,8 +20,8 @@ pub struct Totals {
     pub text: u32,
     pub linked: u32,
     pub prose: u32,
-    headings: u32,
-    pictures: u32,
+    pub headings: u32,
+    pub pictures: u32,
     pub prices: u32,
     pub repeated: u32,
     wording: i32,
@@ -37,6 +37,12 @@ pub struct Place {
     pub group: usize,
     /// Equal for blocks whose ancestors are marked up alike.
     pub path: u32,
+    /// Equal for blocks that are marked up alike as far up as `named`, wherever they stand.
+    pub kin: u32,
+    /// Equal for blocks whose ancestors have the same tags.
+    pub shape: u32,
+    /// The nearest of it and its ancestors that has a class.
+    pub named: usize,
     /// The scores of its and its ancestors' names: summed, summed with the nearest counting most,
     /// the lowest and the highest.
     pub names: [i32; 4],
@@ -52,7 +58,7 @@ pub struct Place {
     /// The nearest ancestor that holds the main heading.
     pub with_heading: usize,
     /// Its features as a group.
-    pub summary: [i8; 16],
+    pub summary: [i8; 13],
 }
 
 /// One for each block. Those of the frame are blank.
@@ -69,7 +75,7 @@ pub fn places(survey: &Survey, totals: &[Totals]) -> Vec<Place> {
 
     let mut places = vec![Place::default(); blocks.len()];
     places[0].rows = rows_of(0);
-    places[0].summary = summary(totals, &places, &places[0], Tag::Body, 0);
+    places[0].summary = summary(totals, &places, &places[0], 0);
     for position in open_blocks() {
         let (block, mark, rows) = (&blocks[position], marks[position], rows_of(position));
         let (above, score) = (&places[block.parent], mark.naming.score);
@@ -82,6 +88,9 @@ pub fn places(survey: &Survey, totals: &[Totals]) -> Vec<Place> {
         let mut place = Place {
             group: if is_wrapped { above.group } else { block.parent },
             path: mix(above.path, mark.naming.signature),
+            kin: mix(if mark.naming.is_named { 1 } else { above.kin }, mark.naming.signature),
+            shape: mix(!above.shape, block.tag as u32),
+            named: if mark.naming.is_named { position } else { above.named },
             names: [mark.lineage, near * 2 / 3 + score, lowest.min(score), highest.max(score)],
             within: above.within
                 | ancestry(block.tag, mark.naming.role)
@@ -101,19 +110,19 @@ pub fn places(survey: &Survey, totals: &[Totals]) -> Vec<Place> {
                 true => position,
                 false => above.with_heading,
             },
-            summary: [0; 16],
+            summary: [0; 13],
             rows,
         };
         // Only the innermost of a chain of wrappers is ever asked.
         if blocks.get(position + 1).is_none_or(|inner| inner.runs != block.runs) {
-            place.summary = summary(totals, &places, &place, block.tag, score);
+            place.summary = summary(totals, &places, &place, score);
         }
         places[position] = place;
     }
     places
 }
 
-fn summary(totals: &[Totals], places: &[Place], place: &Place, tag: Tag, score: i32) -> [i8; 16] {
+fn summary(totals: &[Totals], places: &[Place], place: &Place, score: i32) -> [i8; 13] {
     let (own, rows) = (between(totals, &place.rows), place.rows.len() as u32);
     let all = totals[totals.len() - 1];
     [
@@ -128,11 +137,8 @@ fn summary(totals: &[Totals], places: &[Place], place: &Place, tag: Tag, score: 
         clamp(own.mean_naming() - all.mean_naming()),
         clamp(place.names[0] - places[place.group].names[0]),
         clamp(score),
-        place.alike[0],
-        kind(tag),
         size(rows),
         share(own.pictures, rows),
-        share(own.prices, rows),
     ]
 }
 
@@ -146,10 +152,10 @@ impl Totals {
     }
 }
 
-pub fn totals(survey: &Survey, wordings: &[(Wording, u32)]) -> Vec<Totals> {
+pub fn totals(survey: &Survey, wordings: &[Wording]) -> Vec<Totals> {
     let mut sum = Totals::default();
     let mut pictures = survey.outline.pictures.iter().peekable();
-    let add = |(&run, &(wording, earlier)): (&usize, &(Wording, u32))| {
+    let add = |(&run, wording): (&usize, &Wording)| {
         let Run { amount, block, .. } = survey.outline.runs[run];
         sum.text += amount.text;
         sum.linked += amount.linked;
@@ -159,7 +165,7 @@ pub fn totals(survey: &Survey, wordings: &[(Wording, u32)]) -> Vec<Totals> {
             sum.pictures += 1;
         }
         sum.prices += u32::from(wording.has_price);
-        sum.repeated += if earlier > 0 { amount.text } else { 0 };
+        sum.repeated += if wording.since_copy > 0 { amount.text } else { 0 };
         let weighted = i32::from(wording.score).wrapping_mul(amount.text as i32);
         sum.wording = sum.wording.wrapping_add(weighted);
         let weighted = (survey.marks[block].lineage / 2).wrapping_mul(amount.text as i32);

@@ -1,6 +1,6 @@
 //! Puts back what the model dropped from inside the content: a loss is worse than some clutter.
 
-use sitesheaf_html::Tag;
+use sitesheaf_html::{NodeId, Tag};
 
 use super::features::Features;
 use super::hashing::Tally;
@@ -8,8 +8,6 @@ use super::outline::{Block, Outline, Run};
 use super::roles;
 use super::survey::Survey;
 use super::table::size;
-
-const ROWS_TO_A_PRICE: usize = 8;
 
 /// One entry before each value, and one after the last.
 pub fn running_total(values: impl Iterator<Item = u32>) -> Vec<u32> {
@@ -24,7 +22,6 @@ pub fn running_total(values: impl Iterator<Item = u32>) -> Vec<u32> {
 pub fn mend(survey: &Survey, features: &Features, kept: &mut [bool]) {
     complete_series(survey, features, kept);
     credit_posts(survey, features, kept);
-    keep_opening(survey, features, kept);
     let runs = survey.outline.runs.iter().zip(&*kept);
     let before = running_total(runs.map(|(run, &kept)| if kept { run.amount.text } else { 0 }));
     let mut guard = Guard { survey, before, kept };
@@ -75,43 +72,36 @@ fn complete_series(survey: &Survey, features: &Features, kept: &mut [bool]) {
     }
 }
 
-/// A post that stays keeps its author and its date.
+/// A post that stays keeps its author and its date, and a card its price.
 fn credit_posts(survey: &Survey, features: &Features, kept: &mut [bool]) {
     let outline = survey.outline;
     let before = running_total(kept.iter().map(|&kept| u32::from(kept)));
-    let mut credited = [None; 2];
-    for &position in &survey.open {
+    let mut credited = [None; 3];
+    for (row, &position) in survey.open.iter().enumerate() {
         let run = &outline.runs[position];
         let Some(item) = features.places[run.block].item else { continue };
         let runs = &outline.blocks[item].runs;
-        if run.amount.prose > 0
-            || before[runs.end] == before[runs.start]
-            || credited == [Some(item); 2]
-        {
+        if run.amount.prose > 0 || before[runs.end] == before[runs.start] {
             continue;
         }
-        let last = outline.texts[run.texts.end - 1];
-        let mut around = outline.document.ancestors(last).take(3);
-        if let Some(credit) = around.find(|&node| roles::is_credit(outline.document, node)) {
+        if features.has_price(row) && !survey.marks[run.block].is_clutter {
+            kept[position] |= credited[2].replace(item) != Some(item);
+        }
+        if credited[..2] == [Some(item); 2] {
+            continue;
+        }
+        if let Some(credit) = credit(survey, row) {
             let sort = usize::from(outline.document.tag(credit) == Tag::Time);
             kept[position] |= credited[sort].replace(item) != Some(item);
         }
     }
 }
 
-/// A paragraph right below the main heading is the page's own, as is the first price near it.
-fn keep_opening(survey: &Survey, features: &Features, kept: &mut [bool]) {
-    let (outline, Some(heading)) = (survey.outline, survey.heading) else { return };
-    let mut rows = (features.places[heading].rows.end..survey.open.len()).take(ROWS_TO_A_PRICE);
-    let is_paragraph = |&row: &usize| {
-        let run = &outline.runs[survey.open[row]];
-        run.amount.prose > 0 && outline.blocks[run.block].tag == Tag::P
-    };
-    let lead = rows.clone().next().filter(is_paragraph);
-    let price = rows.find(|&row| features.totals[row + 1].prices > features.totals[row].prices);
-    for run in lead.into_iter().chain(price).map(|row| survey.open[row]) {
-        kept[run] |= !survey.marks[outline.runs[run].block].is_clutter;
-    }
+/// The element that marks a row as a post's author or date.
+pub fn credit(survey: &Survey, row: usize) -> Option<NodeId> {
+    let (document, run) = (survey.outline.document, survey.run(row));
+    let mut around = document.ancestors(survey.outline.texts[run.texts.end - 1]).take(3);
+    around.find(|&node| run.amount.prose == 0 && roles::is_credit(document, node))
 }
 
 struct Guard<'a> {

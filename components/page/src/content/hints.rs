@@ -61,9 +61,22 @@ impl Hints {
             let parts = address.path().split('/').filter(|part| !part.is_empty());
             let last = parts.clone().next_back().unwrap_or_default();
             hints.address = [size(parts.clone().count() as u32), size(last.len() as u32)];
-            parts.for_each(|part| hints.note(part.as_bytes()));
+            let subdomain = address.host_str().and_then(|host| host.split('.').next());
+            parts.chain(subdomain).for_each(|part| hints.note(part.as_bytes()));
         }
         hints
+    }
+
+    pub fn is_article(&self) -> bool {
+        self.kinds[0] > 0
+    }
+
+    pub fn is_product(&self) -> bool {
+        self.kinds[1] > 0 && !self.is_article()
+    }
+
+    pub fn is_thread(&self) -> bool {
+        self.kinds[3] > self.kinds[0]
     }
 
     /// Takes a type from schema.org or Open Graph, or a part of the address.
@@ -71,10 +84,13 @@ impl Hints {
     fn note(&mut self, word: &[u8]) {
         let kind = match word {
             b"article" | b"articles" | b"blog" | b"Article" | b"NewsArticle" | b"BlogPosting" => 0,
-            b"product" | b"products" | b"p" | b"Product" | b"ProductGroup" => 1,
+            b"product" | b"products" | b"p" | b"pdp" | b"Product" | b"ProductGroup" => 1,
             b"collections" | b"category" | b"c" | b"product.group" | b"ItemList"
             | b"CollectionPage" => 2,
             b"t" | b"threads" | b"topic" | b"forum" | b"forums" | b"questions" | b"QAPage"
+            | b"thread" | b"issues" | b"discussions" | b"discussion" | b"comments" | b"pull"
+            | b"question" | b"boards" | b"viewtopic.php" | b"showthread.php" | b"community"
+            | b"discuss"
             | b"DiscussionForumPosting" => 3,
             _ => return,
         };

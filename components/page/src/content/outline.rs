@@ -65,39 +65,52 @@ pub struct Outline<'a> {
     pub(super) pictures: Vec<(NodeId, usize)>,
     /// Clutter that has images and no text, such as a logo or a row of icons.
     pub(super) ornaments: Vec<NodeId>,
+    /// The hidden wrappers that were passed over, and those that were measured.
+    hidden: Vec<NodeId>,
+    unveiled: NodeSet,
 }
 
 impl<'a> Outline<'a> {
-    /// Measures the body, or else a wrapper that hides all of it until scripts have run.
+    /// Measures the body, with any wrappers that hide its content until scripts have run.
     pub fn measure(document: &'a Document, excluded: &NodeSet) -> Self {
-        let mut hidden = Vec::new();
-        let shown = Self::below(document, document.body(), excluded, &mut hidden);
-        if !shown.is_bare() {
+        let below = |scope, unveiled| Self::below(document, scope, excluded, unveiled);
+        let shown = below(document.body(), NodeSet::default());
+        let is_bare = shown.is_bare();
+        if !is_bare && shown.has_heading() {
             return shown;
         }
-        hidden.retain(|&node| roles::of(document, node, Tag::Div) < Role::Furniture);
-        let wrappers =
-            hidden.into_iter().map(|node| Self::below(document, node, excluded, &mut Vec::new()));
-        wrappers
-            .max_by_key(Self::prose)
-            .filter(|wrapper| {
-                wrapper.prose() > 2 * MOST_PROSE_IN_A_FRAME && wrapper.text() > shown.text()
-            })
-            .unwrap_or(shown)
+        let is_page = |node| {
+            document
+                .descendants(node)
+                .any(|inner| matches!(document.tag(inner), Tag::Main | Tag::H1))
+        };
+        let (mut unveiled, mut found) = (NodeSet::default(), Amount::default());
+        for &node in &shown.hidden {
+            if roles::of(document, node, Tag::Div) < Role::Furniture && (is_bare || is_page(node)) {
+                let amount = below(node, NodeSet::default()).blocks[0].amount;
+                if amount.prose > 0 || is_page(node) {
+                    found += amount;
+                    unveiled.insert(node);
+                }
+            }
+        }
+        if found.prose <= 2 * MOST_PROSE_IN_A_FRAME
+            || found.prose <= shown.prose()
+            || is_bare && found.text <= shown.text()
+        {
+            return shown;
+        }
+        below(document.body(), unveiled)
     }
 
-    /// Measures what is visible below `scope`, and lists the hidden `<div>`s that it passes over.
-    fn below(
-        document: &'a Document,
-        scope: NodeId,
-        excluded: &NodeSet,
-        hidden: &mut Vec<NodeId>,
-    ) -> Self {
-        let room = document.id_limit() / 4;
+    /// Measures what is visible or `unveiled` below `scope`.
+    fn below(document: &'a Document, scope: NodeId, excluded: &NodeSet, unveiled: NodeSet) -> Self {
+        let room = if scope == document.body() { document.id_limit() / 4 } else { 0 };
         let (blocks, runs) = (Vec::with_capacity(room), Vec::with_capacity(room / 2));
-        let texts = Vec::with_capacity(room);
+        let (texts, pictures) = (Vec::with_capacity(room), Vec::new());
+        let (ornaments, hidden) = (Vec::new(), Vec::new());
         let mut outline =
-            Self { document, blocks, runs, texts, pictures: Vec::new(), ornaments: Vec::new() };
+            Self { document, blocks, runs, texts, pictures, ornaments, hidden, unveiled };
         let mut current = outline.open(scope, 0);
         let mut run = Run::default();
         // The open link, and the open code block or formula, which is never cut up.
@@ -128,8 +141,9 @@ impl<'a> Outline<'a> {
                     Tag::Span | Tag::Code
                         if (whole.is_some() || run.amount.text > 0)
                             && holds_a_label(document, node) => {}
-                    tag if is_invisible(document, node) => {
-                        hidden.extend((tag == Tag::Div).then_some(node));
+                    tag if is_invisible(document, node) && !outline.unveiled.contains(node) => {
+                        let is_wrapper = matches!(tag, Tag::Div | Tag::Section | Tag::Article);
+                        outline.hidden.extend(is_wrapper.then_some(node));
                         walk.skip_subtree();
                     }
                     _ if whole.is_some() => {}
@@ -248,9 +262,11 @@ impl<'a> Outline<'a> {
     /// Whether so little prose shows that the content may be elsewhere.
     pub fn is_bare(&self) -> bool {
         // A heading and a sentence make a page, however short.
-        let is_short_page =
-            || self.prose() > 0 && self.blocks.iter().any(|block| block.tag == Tag::H1);
-        self.prose() <= MOST_PROSE_IN_A_FRAME && !is_short_page()
+        self.prose() <= MOST_PROSE_IN_A_FRAME && !(self.prose() > 0 && self.has_heading())
+    }
+
+    fn has_heading(&self) -> bool {
+        self.blocks.iter().any(|block| block.tag == Tag::H1)
     }
 
     fn prose(&self) -> u32 {
@@ -259,17 +275,30 @@ impl<'a> Outline<'a> {
 
     /// Everything that was measured.
     pub fn whole(&self, excluded: NodeSet) -> Choice {
-        Choice { roots: self.roots(0), dropped: excluded }
+        self.choose(0, excluded)
     }
 
-    /// The nodes to write for a block. The writer would pass over a hidden wrapper itself.
-    pub(super) fn roots(&self, position: usize) -> Vec<NodeId> {
-        let node = self.blocks[position].node;
-        if is_invisible(self.document, node) {
-            self.document.children(node).collect()
-        } else {
-            vec![node]
+    /// Chooses a block. The writer would pass over a hidden wrapper, so it is given what is inside.
+    pub(super) fn choose(&self, position: usize, dropped: NodeSet) -> Choice {
+        let mut opened = NodeSet::default();
+        for block in self.blocks[position..self.blocks[position].end].iter().rev() {
+            if self.unveiled.contains(block.node) {
+                for node in [block.node].into_iter().chain(self.document.ancestors(block.node)) {
+                    if opened.contains(node) {
+                        break;
+                    }
+                    opened.insert(node);
+                }
+            }
         }
+        let (mut roots, mut walk) = (Vec::new(), self.document.walk(self.blocks[position].node));
+        while let Some(node) = walk.next_node() {
+            if dropped.contains(node) || !opened.contains(node) {
+                roots.push(node);
+                walk.skip_subtree();
+            }
+        }
+        Choice { roots, dropped }
     }
 }
 

@@ -23,17 +23,22 @@ pub fn scope(survey: &Survey) -> usize {
 }
 
 pub fn is_plain(survey: &Survey, scope: usize) -> bool {
+    has_few_names(survey, scope, MOST_NAMES)
+}
+
+/// Whether a block has at most this many different class names, clutter aside.
+pub fn has_few_names(survey: &Survey, scope: usize, most: usize) -> bool {
     let marks = survey.marks[scope..survey.outline.blocks[scope].end].iter();
-    let mut names = Vec::with_capacity(MOST_NAMES + 1);
+    let mut names = Vec::with_capacity(most + 1);
     marks.filter(|mark| mark.naming.is_named && !mark.is_clutter).all(|mark| {
         if !names.contains(&mark.naming.signature) {
             names.push(mark.naming.signature);
         }
-        names.len() <= MOST_NAMES
+        names.len() <= most
     })
 }
 
-pub fn keep(survey: &Survey, scope: usize, kept: &mut [bool]) {
+pub fn keep(survey: &Survey, scope: usize, is_thread: impl Fn() -> bool, kept: &mut [bool]) {
     let outline = survey.outline;
     let mut runs = outline.blocks[scope].runs.clone();
     // Labels and links ahead of the heading are a masthead.
@@ -42,8 +47,10 @@ pub fn keep(survey: &Survey, scope: usize, kept: &mut [bool]) {
         runs.start = heading;
     }
     let is_comment = |run: usize| survey.marks[outline.runs[run].block].is_comment;
-    let is_article =
-        prose(survey, runs.clone().filter(|&run| !is_comment(run))) >= SHORTEST_ARTICLE;
+    let is_article = prose(survey, runs.clone().filter(|&run| !is_comment(run)))
+        >= SHORTEST_ARTICLE
+        && runs.clone().any(is_comment)
+        && !is_thread();
     for position in runs {
         let run = &outline.runs[position];
         let is_control = || {

@@ -3,6 +3,7 @@
 use sitesheaf_html::{Document, NodeId, Tag};
 
 use super::hashing::{self, Tally, mix};
+use super::outline::Run;
 use super::roles::{self, Role};
 use super::{Model, Outline};
 
@@ -73,6 +74,15 @@ impl<'a> Survey<'a> {
         let is_open = |&run: &usize| !survey.marks[outline.runs[run].block].is_frame;
         survey.open = (0..outline.runs.len()).filter(is_open).collect();
         survey
+    }
+
+    /// The open run in a row of the table.
+    pub fn run(&self, row: usize) -> &'a Run {
+        &self.outline.runs[self.open[row]]
+    }
+
+    pub fn mark_of(&self, row: usize) -> &Mark {
+        &self.marks[self.run(row).block]
     }
 
     pub fn holds_heading(&self, position: usize) -> bool {

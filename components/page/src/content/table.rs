@@ -2,8 +2,8 @@
 
 pub const LANES: usize = 64;
 /// The columns that `features` fills. Those of `context` follow.
-pub const OWN_COLUMNS: usize = 124;
-pub const COLUMNS: usize = OWN_COLUMNS + 37;
+pub const OWN_COLUMNS: usize = 130;
+pub const COLUMNS: usize = OWN_COLUMNS + 48;
 
 /// Every feature of [`LANES`] runs.
 pub type Sheet = [[i8; LANES]; COLUMNS];
@@ -32,6 +32,10 @@ pub struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
+    pub fn is_at(&self, column: usize) -> bool {
+        self.column == column
+    }
+
     #[inline(always)]
     pub fn put<const N: usize>(&mut self, values: [i8; N]) {
         for (column, value) in self.sheet[self.column..][..N].iter_mut().zip(values) {

@@ -5,8 +5,8 @@ use sitesheaf_html::{NodeId, NodeSet, decode, parse};
 
 use super::features::{Features, inline_start};
 use super::hints::Hints;
+use super::model::Round;
 use super::survey::{Survey, name_buckets};
-
 use super::table::LANES;
 use super::wording::Opening;
 use super::{Model, Outline, context};
@@ -53,14 +53,12 @@ pub fn tokens(source: Source, model: &Model) -> Tokens {
     })
 }
 
-/// The features of each open run, as the round after the model's last would see them.
+/// The features of each open run, as the trees see them. The network's come first.
 pub fn rows(source: Source, model: &Model) -> Vec<u8> {
     with_survey(source, model, |survey, hints| {
         let mut features = Features::of(survey, hints, model);
-        if model.rounds() > 0 {
-            let chances = context::chances(&mut features, survey, model);
-            context::add(&mut features, survey, &chances);
-        }
+        let chances = model.chances(Round::Network, &features.table);
+        context::add(&mut features, survey, &chances);
         let sheets = &features.table.sheets;
         let row = |row: usize| sheets[row / LANES].iter().map(move |column| column[row % LANES]);
         (0..features.table.rows).flat_map(row).map(|value| value as u8).collect()

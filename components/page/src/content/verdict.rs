@@ -5,7 +5,7 @@ use sitesheaf_html::{NodeId, NodeSet, Tag};
 use super::features::Features;
 use super::hints::Hints;
 use super::survey::Survey;
-use super::{Choice, Model, Outline, context, guards, plain};
+use super::{Choice, Model, Outline, context, genres, guards, plain};
 use crate::landmarks::Landmarks;
 
 /// A page with more runs than this is a book or a data dump, and its table would fill the memory.
@@ -22,13 +22,16 @@ impl Outline<'_> {
     ) -> Choice {
         let mut survey = Survey::take(self, heading, model);
         let mut kept = vec![false; self.runs.len()];
+        let hints = || Hints::read(page, title);
         let scope = plain::scope(&survey);
         if plain::is_plain(&survey, scope) || survey.open.len() > MOST_SCORED_RUNS {
-            plain::keep(&survey, scope, &mut kept);
+            plain::keep(&survey, scope, || hints().is_thread(), &mut kept);
         } else {
-            let mut features = Features::of(&mut survey, &Hints::read(page, title), model);
+            let hints = hints();
+            let mut features = Features::of(&mut survey, &hints, model);
             let chances = context::chances(&mut features, &survey, model);
             keep_by_chance(&survey, &chances, &mut kept);
+            genres::mend(&survey, &features, &hints, &mut kept);
             guards::mend(&survey, &features, &mut kept);
         }
         for (run, kept) in self.runs.iter().zip(&mut kept) {
@@ -63,7 +66,7 @@ impl Outline<'_> {
         let stray = |&&(_, run): &&(NodeId, usize)| !is_kept(run) && !is_kept(run.wrapping_sub(1));
         dropped.extend(self.pictures.iter().filter(stray).map(|picture| picture.0));
         dropped.extend(self.ornaments.iter().copied());
-        Choice { roots: self.roots(root), dropped }
+        self.choose(root, dropped)
     }
 }
 

@@ -109,6 +109,9 @@ pub struct Wording {
     pub digits: i8,
     pub capitals: i8,
     pub has_price: bool,
+    pub has_colon: bool,
+    /// How many rows back the same text last stood, or zero.
+    pub since_copy: u32,
 }
 
 impl Wording {
@@ -133,6 +136,8 @@ impl Wording {
             in_description: share(in_description, total + 1),
             digits: share(digits, length),
             capitals: share(opening.count(|byte| byte.is_ascii_uppercase()), length),
+            has_colon: opening.count(|byte| byte == b':') > 0,
+            since_copy: 0,
             has_price: digits > 0 && opening.has_currency(),
         }
     }

@@ -5,6 +5,7 @@ mod corpora;
 mod data;
 mod plain;
 mod scored;
+mod sites;
 
 use sitesheaf_page::{Format, Options, Source, extract};
 
@@ -19,6 +20,12 @@ const SENTENCES: [&str; 8] = [
     "ข้าวบาร์เลย์สุกจากรวงลงมา และเก็บเกี่ยวเมื่อฟางหมดสีเขียวแล้วเท่านั้น",
     "lorem ipsum dolor sit amet consectetur adipiscing elit sed do eiusmod tempor",
 ];
+
+/// Puts the sentence for each `@`, numbered so that none is a copy.
+fn with_sentences(html: &str, sentence: &str) -> String {
+    let pieces = html.split_inclusive('@').enumerate();
+    pieces.map(|(number, piece)| piece.replace('@', &format!("{number} {sentence}"))).collect()
+}
 
 fn markdown(html: &str) -> String {
     written(html, false)

@@ -59,3 +59,23 @@ fn posts_keep_their_authors() {
         "<div class=post><div class=author>Keep</div><div class=meta>Keep</div><p>Keep</div>";
     assert_chosen(&format!("<nav>Drop</nav><h1>Keep</h1>{}", post.repeat(3)));
 }
+
+#[test]
+fn content_in_several_hidden_wrappers_comes_whole() {
+    let texts = ["<h2>Keep</h2><p>Keep @ @</p><p>Keep @ @</p>", "Keep @ @ @ @ Keep"];
+    for text in texts {
+        let parts = format!("<div style=display:none>{text}</div><section hidden>{text}</section>");
+        let html = format!(
+            "<nav>Drop</nav><div>{parts}</div><div class=modal hidden><p>Drop @</p></div>{parts}"
+        );
+        let html = with_sentences(&html, SENTENCES[0]);
+        assert_chosen(&html);
+        assert!(!markdown(&html).contains("KeepKeep"));
+    }
+}
+
+#[test]
+fn a_hidden_page_is_read_beside_a_footer_that_shows() {
+    let page = format!("<div hidden><h1>Keep</h1>{}</div>", "<p>Keep @ @</p>".repeat(8));
+    assert_chosen(&with_sentences(&(page + "<footer>Drop @ @ @ @ @ @</footer>"), SENTENCES[0]));
+}

@@ -15,10 +15,7 @@ fn assert_whole(content: &str) {
         "</div>".repeat(10)
     );
     for sentence in SENTENCES {
-        let pieces = page.split_inclusive('@').enumerate();
-        let numbered =
-            pieces.map(|(number, piece)| piece.replace('@', &format!("{number} {sentence}")));
-        assert_chosen(&numbered.collect::<String>());
+        assert_chosen(&with_sentences(&page, sentence));
     }
 }
 
