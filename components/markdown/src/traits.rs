@@ -5,6 +5,7 @@
 
 use sitesheaf_html::{Document, NodeId, Tag};
 
+use crate::memo::recall;
 use crate::tree::{short_text, text_is};
 
 #[derive(Clone, Copy, Default)]
@@ -56,8 +57,10 @@ impl Traits {
         let mut bits = 0;
         for (name, value) in document.raw_attrs(node) {
             bits |= match name {
-                "class" => crate::classes::traits(value),
-                "style" => value.split(';').fold(0, |all, rule| all | style(rule)),
+                "class" => recall(0, value, crate::classes::traits),
+                "style" => recall(1, value, |rules| {
+                    rules.split(';').fold(0, |all, rule| all | style(rule))
+                }),
                 "role" => role(value),
                 // React streams finished content in hidden elements with such ids.
                 "id" if value.starts_with("S:") => HAS_ID | REVEALED,
@@ -167,6 +170,12 @@ fn is_tool_button(document: &Document, node: NodeId) -> bool {
         || text_is(document, node, 24, copies)
 }
 
+/// What follows "Was this helpful?" is only thanks, as are most short texts after a question.
+fn is_answer(document: &Document, header: NodeId, node: NodeId) -> bool {
+    let asks = |text: &str| text.ends_with(['?', '？', '؟']) && !text.contains("helpful");
+    text_is(document, header, 200, asks) && short_text(document, node, 60).is_none()
+}
+
 /// Looks at parts of class names, which is safe since it only ever keeps text.
 fn is_named_as_fold(document: &Document, node: NodeId) -> bool {
     let has = |class: &str, words: &[&str]| {
@@ -198,6 +207,6 @@ fn is_folded(document: &Document, node: NodeId, traits: Traits) -> bool {
             || is_named_as_fold(document, node)
             || crate::tree::previous_element(document, node).is_some_and(|header| {
                 document.descendants(header).take(4).any(opens_it)
-                    || text_is(document, header, 200, |text| text.ends_with(['?', '？', '؟']))
+                    || is_answer(document, header, node)
             }))
 }

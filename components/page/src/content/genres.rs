@@ -1,5 +1,5 @@
-//! Mends the cut for what one sort of page needs: a thread's replies, a product's price and specifications,
-//! a catalogue's cards, and the short lines of a simple page.
+//! Mends the cut for what one sort of page needs: a thread's replies, a product's price and
+//! specifications, a catalogue's cards, and the short lines of a simple page.
 
 use std::ops::Range;
 

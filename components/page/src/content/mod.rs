@@ -3,7 +3,8 @@
 //! `outline` cuts the page into runs of text, and `survey` sets aside those that the markup calls
 //! the site's frame. A `plain` page then comes whole. On others, `model` scores the runs twice:
 //! from their `features`, and again with the `context` that the first scores give. `verdict` makes
-//! the cut, and `genres` and `guards` mend it. `docs/extraction.md` has the whole picture.
+//! the cut, and `genres` and `guards` mend it. Last, stock `phrases` go. `docs/extraction.md`
+//! has the whole picture.
 
 mod context;
 mod features;
@@ -15,6 +16,7 @@ mod hints;
 mod kinships;
 mod model;
 mod outline;
+mod phrases;
 mod plain;
 mod roles;
 mod survey;

@@ -3,16 +3,13 @@
 use sitesheaf_html::Tag;
 
 use super::features::inline_start;
-use super::outline::{Outline, Run};
 use super::roles::{self, Role};
 use super::survey::Survey;
-use crate::text::contains_ignoring_case;
 
 /// A page is plain if its content has no more different class names than this.
 const MOST_NAMES: usize = 8;
 /// With less prose than this outside its comments, a page is a thread.
 const SHORTEST_ARTICLE: u32 = 1500;
-const LONGEST_PROMPT: u32 = 40;
 
 /// The block that holds the content: the `<main>` if it has most of the prose, or else the page.
 pub fn scope(survey: &Survey) -> usize {
@@ -61,19 +58,6 @@ pub fn keep(survey: &Survey, scope: usize, is_thread: impl Fn() -> bool, kept: &
             || is_article && is_comment(position)
             || is_control());
     }
-}
-
-/// Whether a run is a "Skip to content" or a "Was this helpful?", which often have no name.
-pub fn is_prompt(outline: &Outline, run: &Run) -> bool {
-    if run.amount.text > LONGEST_PROMPT {
-        return false;
-    }
-    let text = outline.pieces(run).next().unwrap_or_default().trim_ascii().as_bytes();
-    let opens = |with: &str| {
-        text.get(..with.len()).is_some_and(|start| start.eq_ignore_ascii_case(with.as_bytes()))
-    };
-    opens("skip to ") && run.amount.linked > 0 && contains_ignoring_case(text, "content")
-        || opens("was this ") && contains_ignoring_case(text, "helpful?")
 }
 
 /// The prose in some runs, clutter aside.

@@ -5,7 +5,7 @@ use sitesheaf_html::{NodeId, NodeSet, Tag};
 use super::features::Features;
 use super::hints::Hints;
 use super::survey::Survey;
-use super::{Choice, Model, Outline, context, genres, guards, plain};
+use super::{Choice, Model, Outline, context, genres, guards, phrases, plain};
 use crate::landmarks::Landmarks;
 
 /// A page with more runs than this is a book or a data dump, and its table would fill the memory.
@@ -34,9 +34,7 @@ impl Outline<'_> {
             genres::mend(&survey, &features, &hints, &mut kept);
             guards::mend(&survey, &features, &mut kept);
         }
-        for (run, kept) in self.runs.iter().zip(&mut kept) {
-            *kept = *kept && !plain::is_prompt(self, run);
-        }
+        phrases::drop_stock(&survey, &mut kept);
         if let Some(heading) = survey.heading {
             kept[self.blocks[heading].runs.clone()].fill(true);
         }

@@ -32,6 +32,20 @@ fn prompts_go_even_without_a_name() {
 }
 
 #[test]
+fn hidden_thanks_for_feedback_are_no_answer() {
+    let page = "<h1>Keep</h1><p>Was this helpful?</p><div hidden>Drop @</div>\
+        <p>Keep?</p><div hidden>Drop, with thanks.</div>";
+    assert_chosen(&with_sentences(page, SENTENCES[0]));
+}
+
+#[test]
+fn replies_stay_under_a_long_text_if_the_page_is_a_thread() {
+    let kind = r#"<script type=application/ld+json>{"@type":"QAPage"}</script>"#;
+    let page = format!("<h1>Keep</h1>{}<div id=comments>Keep @</div>", "<p>Keep @</p>".repeat(40));
+    assert_chosen(&format!("{kind}{}", with_sentences(&page, SENTENCES[0])));
+}
+
+#[test]
 fn a_main_element_without_the_prose_does_not_hide_it() {
     assert_chosen(&format!("<main><h1>Keep</h1></main><div><p>Keep {}</p></div>", SENTENCES[0]));
 }
@@ -78,4 +92,14 @@ fn content_in_several_hidden_wrappers_comes_whole() {
 fn a_hidden_page_is_read_beside_a_footer_that_shows() {
     let page = format!("<div hidden><h1>Keep</h1>{}</div>", "<p>Keep @ @</p>".repeat(8));
     assert_chosen(&with_sentences(&(page + "<footer>Drop @ @ @ @ @ @</footer>"), SENTENCES[0]));
+}
+
+#[test]
+fn unnamed_suggestions_and_notices_go_but_a_text_about_them_stays() {
+    let page = "<div><h1>Keep</h1><p>We use cookies to Keep @</p><p>© Keep</p>\
+        <h2>Related work Keep</h2><p><a href=/a>Keep</a></p>\
+        <h2>Related links Keep</h2><p><a href=/a>Keep</a> explains it.</p>\
+        <h2>Related articles Drop</h2><ul><li><a href=/b>Drop</a><li><a href=/c>Drop</a></ul></div>\
+        <div>We use cookies to Drop @</div><div>© 2026 Drop</div>";
+    assert_chosen(&with_sentences(page, SENTENCES[0]));
 }
