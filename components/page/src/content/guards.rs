@@ -5,7 +5,7 @@ use sitesheaf_html::{NodeId, Tag};
 use super::features::Features;
 use super::hashing::Tally;
 use super::outline::{Block, Outline, Run};
-use super::roles;
+use super::roles::{self, Role};
 use super::survey::Survey;
 use super::table::size;
 
@@ -155,6 +155,13 @@ impl<'a> Guard<'a> {
             let is_inside = (first..last).contains(&child);
             if self.is_exhibit(child) || is_inside && self.is_writing(child) {
                 self.restore(child);
+            }
+            // What is named as a control but was too wordy for the frame is part of the text.
+            let mark = self.survey.marks[child];
+            if is_inside && mark.naming.role == Role::Control && !mark.is_frame {
+                for run in self.block(child).runs.clone() {
+                    self.kept[run] |= self.survey.outline.runs[run].amount.prose > 0;
+                }
             }
         }
     }
