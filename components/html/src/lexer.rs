@@ -5,6 +5,7 @@
 
 use memchr::{memchr, memchr_iter, memchr2, memmem};
 
+use crate::scan;
 use crate::tree::{Attr, Span};
 
 pub(crate) enum Token {
@@ -94,7 +95,7 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         // A `<` at the start is known not to open a tag.
         let from = start + usize::from(self.bytes[start] == b'<');
-        let stop = memchr2(b'<', b'&', &self.bytes[from..]).map_or(self.bytes.len(), |n| from + n);
+        let stop = scan::either(self.bytes, from, b'<', b'&').unwrap_or(self.bytes.len());
         let has_references = self.bytes.get(stop) == Some(&b'&');
         self.at = if has_references { self.find(b'<', stop) } else { stop };
         Token::Text { span: Span::new(start, self.at), has_references }
@@ -106,7 +107,7 @@ impl<'a> Lexer<'a> {
         let bytes = self.bytes;
         self.at = bytes.len();
         let mut seen = 0;
-        let mut at = self.until(ENDS_NAME, start, &mut seen)?;
+        let mut at = self.until(ENDS_NAME, scan::past_plain_name(bytes, start), &mut seen)?;
         let tag_name = Span::new(start, at);
         loop {
             let gap = at;
@@ -121,14 +122,14 @@ impl<'a> Lexer<'a> {
                 });
             }
             // An `=` in first place is part of the name.
-            let from = at + usize::from(bytes[at] == b'=');
+            let from = scan::past_plain_name(bytes, at + usize::from(bytes[at] == b'='));
             let name = Span::new(at, self.until(ENDS_NAME | EQUALS, from, &mut seen)?);
             at = self.past(SPACE, name.end as usize)?;
             let mut value = Span::default();
             if bytes[at] == b'=' {
                 at = self.past(SPACE, at + 1)?;
                 if let quote @ (b'"' | b'\'') = bytes[at] {
-                    value = Span::new(at + 1, at + 1 + memchr(quote, &bytes[at + 1..])?);
+                    value = Span::new(at + 1, scan::either(bytes, at + 1, quote, quote)?);
                     at = value.end as usize + 1;
                 } else {
                     value = Span::new(at, self.until(SPACE | CLOSE, at, &mut 0)?);

@@ -36,6 +36,7 @@ mod lexer;
 mod limits;
 mod node_set;
 mod parser;
+mod scan;
 mod shortcut;
 mod sink;
 mod svg;

@@ -114,6 +114,8 @@ pub struct Task {
     /// Its line in `urls.txt`, from 1.
     pub index: u64,
     pub url: Url,
+    /// Its host is known to have no template, so the parser need not describe blocks.
+    pub is_plain: bool,
 }
 
 /// How many more tasks the loop can take. A limit for each host keeps a paused host from holding

@@ -94,6 +94,11 @@ pub(crate) async fn visit(
         links: Vec::new(),
     };
     let result = match pipeline.work {
+        Work::Parse(parser, options) if task.is_plain && options.blocks => {
+            visit
+                .load(parser, &Arc::new(Options { blocks: false, ..Options::clone(options) }), room)
+                .await
+        }
         Work::Parse(parser, options) => visit.load(parser, options, room).await,
         Work::Probe => visit.probe().await.map_err(Stop::Page),
     };

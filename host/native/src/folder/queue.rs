@@ -99,7 +99,7 @@ impl Queue {
 
     pub fn lease(&mut self, number: i64, url: Url) -> Task {
         self.leased.insert((address::host(&url).into(), number));
-        Task { index: number as u64, url }
+        Task { index: number as u64, url, is_plain: false }
     }
 
     pub fn release(&mut self, task: &Task) {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use serde::Serialize;
@@ -61,7 +62,12 @@ pub fn open(file: &Path) -> Result<Connection, Fatal> {
         db.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT"))
             .sql()?;
     }
-    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768").sql()?;
+    db.execute_batch(
+        "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192",
+    )
+    .sql()?;
+    // The log is part of the database, and folding it in waits for the disk to take every page file's entry.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).sql()?;
     db.set_prepared_statement_cache_capacity(64);
     Ok(db)
 }

@@ -174,7 +174,19 @@ impl Run {
 #[async_trait]
 impl seam::Frontier for Store {
     async fn lease(&self, room: Room) -> Result<Vec<Task>, Fatal> {
-        self.blocking(move |run, db| run.numbering(db, |frontier| frontier.lease(db, &room))).await
+        self.blocking(move |run, db| {
+            let mut tasks = run.numbering(db, |frontier| frontier.lease(db, &room))?;
+            for same_host in
+                tasks.chunk_by_mut(|a, b| address::host(&a.url) == address::host(&b.url))
+            {
+                let template = templates::frozen(db, address::host(&same_host[0].url)).sql()?;
+                same_host.iter_mut().for_each(|task| {
+                    task.is_plain = template.as_ref().is_some_and(|it| it.is_empty())
+                });
+            }
+            Ok(tasks)
+        })
+        .await
     }
 
     async fn refusal(
