@@ -246,5 +246,5 @@ fn autothrottle_finds_the_rate_that_a_server_allows() {
         .says("http 429");
     site.forget();
     dir.run(&format!("sheaf bulk {} --out out --strict --autothrottle", site.base)).exits(0);
-    assert!(site.requests("/p/").len() < 160);
+    assert!(site.requests("/p/").len() < 130);
 }

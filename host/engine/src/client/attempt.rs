@@ -42,6 +42,9 @@ impl Client {
             let time_left = self.settings.timeout().saturating_sub(trail.spent);
             let result =
                 self.within(time_left, self.send(url, ask, conditions, slot, back_off)).await;
+            if self.settings.autothrottle {
+                self.adapt(site, start, &result);
+            }
             let mut allowed = self.settings.retries;
             let too_fast = matches!(result, Err(Failure::Status(429)));
             let now = site.count(result.is_ok(), too_fast);
@@ -52,14 +55,9 @@ impl Client {
             if too_fast && is_queueing && allowed > 0 {
                 continue;
             }
-            if self.settings.autothrottle {
-                self.adapt(site, start, &result);
-                // Finding a host's rate means passing it now and then, which is no fault of the page.
-                allowed = allowed.saturating_add(if too_fast && allowed > 0 {
-                    THROTTLED_RETRIES
-                } else {
-                    0
-                });
+            // Finding a host's rate means passing it now and then, which is no fault of the page.
+            if self.settings.autothrottle && too_fast && allowed > 0 {
+                allowed = allowed.saturating_add(THROTTLED_RETRIES);
             }
             match result {
                 Ok(answer) => {
