@@ -1,5 +1,6 @@
 //! The `sheaf` binary: it reads flags, calls the library and reports.
 
+mod allocator;
 mod args;
 mod commands;
 mod job_file;
@@ -16,7 +17,7 @@ use sitesheaf::engine::Fatal;
 use crate::args::{Cli, Command};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::BySize = allocator::BySize;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {

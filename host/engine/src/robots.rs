@@ -36,6 +36,9 @@ impl Robots {
         let (mut own, mut anyone) = (None::<Group>, Group::default());
         let (mut for_us, mut for_anyone, mut in_rules) = (false, false, false);
         let mut sitemaps = Vec::new();
+        // Even part of a byte-order mark goes.
+        let file = &file
+            [file.iter().zip(b"\xef\xbb\xbf").take_while(|(byte, mark)| byte == mark).count()..];
         for (key, value) in file.split(|byte| matches!(byte, b'\r' | b'\n')).filter_map(record) {
             let text = String::from_utf8_lossy(value);
             let groups = own.iter_mut().filter(|_| for_us).chain(for_anyone.then_some(&mut anyone));
@@ -91,10 +94,10 @@ impl Robots {
     }
 }
 
-/// A line's key in lower case, and its value. Bytes before the key, such as a byte-order mark, go.
+/// A line's key in lower case, and its value.
 fn record(line: &[u8]) -> Option<(Vec<u8>, &[u8])> {
     let line = line.split(|&byte| byte == b'#').next()?;
-    let line = &line[line.iter().position(u8::is_ascii_graphic)?..];
+    let line = line.trim_ascii_start();
     let colon = line.iter().position(|&byte| byte == b':');
     let end = colon.or_else(|| line.iter().position(u8::is_ascii_whitespace))?;
     Some((line[..end].trim_ascii().to_ascii_lowercase(), line[end + 1..].trim_ascii()))
@@ -108,7 +111,12 @@ fn token(text: &str) -> &str {
 /// The first word of a user agent, and the name in `Mozilla/5.0 (compatible; Name/1.0)`.
 fn product_tokens(user_agent: &str) -> Vec<&str> {
     let compatible = user_agent.split_once("compatible;").map(|(_, rest)| rest.trim_start());
-    [user_agent].into_iter().chain(compatible).map(token).filter(|it| !it.is_empty()).collect()
+    [user_agent]
+        .into_iter()
+        .chain(compatible)
+        .filter_map(|it| it.split(['/', ' ', ';', ')', '(']).next())
+        .filter(|it| !it.is_empty())
+        .collect()
 }
 
 /// One spelling for each path (section 2.2.2): unreserved characters are bare, and bytes outside

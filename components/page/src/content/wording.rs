@@ -68,16 +68,22 @@ impl Opening {
 /// Gives each word's hash, and whether it is ASCII. All digits are alike.
 pub fn words(text: &[u8], mut each: impl FnMut(u32, bool)) {
     let (mut hash, mut seen) = (0u32, 0);
-    for &byte in text.iter().chain(b" ") {
-        match FOLDED[usize::from(byte)] {
-            0 if seen == 0 => {}
-            0 => {
-                each(mix(hash, 0), seen < 0x80);
-                (hash, seen) = (0, 0);
-            }
-
-            letter => (hash, seen) = (hash.wrapping_mul(31) ^ u32::from(letter), seen | letter),
+    // Where words end cannot be predicted, so they are gathered without a branch and given afterwards.
+    let mut ended = [(0, 0); 64];
+    for chunk in text.chunks(OPENING) {
+        let mut count = 0;
+        for &byte in chunk {
+            let letter = FOLDED[usize::from(byte)];
+            let in_word = u32::from(letter != 0).wrapping_neg();
+            ended[count % ended.len()] = (hash, seen);
+            count += usize::from((letter == 0) & (seen != 0));
+            hash = (hash.wrapping_mul(31) ^ u32::from(letter)) & in_word;
+            seen = (seen | letter) & in_word as u8;
         }
+        ended[..count].iter().for_each(|&(hash, seen)| each(mix(hash, 0), seen < 0x80));
+    }
+    if seen != 0 {
+        each(mix(hash, 0), seen < 0x80);
     }
 }
 
