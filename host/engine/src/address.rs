@@ -14,6 +14,11 @@ pub fn host(url: &Url) -> &str {
     &url[Position::BeforeHost..Position::BeforePath]
 }
 
+/// A host without `www.`, since the two names are one site.
+pub fn bare(host: &str) -> &str {
+    host.trim_start_matches("www.")
+}
+
 /// Resolves a reference to an `http` or `https` URL with no fragment, user name or password.
 pub fn join(base: &Url, reference: &str) -> Option<Url> {
     let mut url = base.join(reference).ok().filter(is_web)?;

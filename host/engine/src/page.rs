@@ -92,8 +92,10 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn has_records(&self) -> bool {
-        self.records.as_deref().is_some_and(|records| records != "[]")
+    /// Why there is nothing to keep. Records are something, even on a page with no content.
+    pub fn take_absence(&mut self) -> Option<Absence> {
+        let has_records = self.records.as_deref().is_some_and(|records| records != "[]");
+        self.absence.take().filter(|absence| *absence != Absence::Empty || !has_records)
     }
 
     /// The page as `--format json` gives it.

@@ -180,14 +180,11 @@ impl Visit<'_> {
             let mut page =
                 parser.page(Source { url, content_type, body: answer.body }, options).await?;
             self.links = std::mem::take(&mut page.links);
-            match page.absence.take() {
+            match page.take_absence() {
                 Some(Absence::Refresh(location)) => {
                     self.links.clear();
                     self.trail.follow(&location)?;
                     self.check_redirect(false).await?;
-                }
-                Some(Absence::Empty) if page.has_records() => {
-                    return Ok(self.saved(page, html_bytes, None));
                 }
                 Some(absence) => {
                     self.client.distrust(self.trail.end()).await;

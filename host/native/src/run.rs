@@ -30,15 +30,16 @@ pub async fn run(
     job.reconcile(&mut access)?;
     let scraper = Scraper::new(job.fetch.clone(), access, watcher.clone())?;
     let options = Arc::new(job.parser_options());
-    job.crawl().map(|crawl| Scope::new(&crawl.bounds)).transpose()?;
+    let scope = job.crawl().map(|crawl| Scope::new(&crawl.bounds)).transpose()?;
     let can_be_wrong =
         options.selector.is_some() || !options.exclude.is_empty() || options.schema.is_some();
     let fields = if can_be_wrong { scraper.sandbox.check(&options).await? } else { None };
     folder.save(&job)?;
 
+    let unloaded = Some(&options).filter(|_| !can_be_wrong && job.kind != Kind::Validate);
     let mut stop = pin!(stop);
     let prepared =
-        match select(pin!(prepare(&scraper, &folder, &mut job, &options)), &mut stop).await {
+        match select(pin!(prepare(&scraper, &folder, &mut job, unloaded)), &mut stop).await {
             Either::Left((prepared, _)) => Some(prepared),
             Either::Right(_) => None,
         };
@@ -48,7 +49,7 @@ pub async fn run(
             return folder.job().map_or(Ok(()), |stored| folder.save(stored)).and(Err(fatal));
         }
         Some(Ok(())) => {
-            let store = folder.start(&job, fields.as_deref(), watcher)?;
+            let store = folder.start(&job, scope, fields.as_deref(), watcher)?;
             let work = if job.kind == Kind::Validate {
                 Work::Probe
             } else {
@@ -74,16 +75,14 @@ pub async fn run(
     summary.map(|summary| Summary { stopped, ..summary })
 }
 
-/// The page component loads while the sources are read.
+/// A page component that is needed and not yet loaded loads while the sources are read.
 async fn prepare(
     scraper: &Scraper,
     folder: &Folder,
     job: &mut Job,
-    options: &Arc<Options>,
+    unloaded: Option<&Arc<Options>>,
 ) -> Result<(), Fatal> {
-    if job.kind == Kind::Validate {
-        return list(scraper, folder, job).await;
-    }
+    let Some(options) = unloaded else { return list(scraper, folder, job).await };
     futures::try_join!(scraper.sandbox.check(options), list(scraper, folder, job)).map(drop)
 }
 

@@ -114,11 +114,7 @@ impl Converter {
         }
         let source = page::Source { url: url.clone(), content_type: None, body: body.into() };
         let mut page = self.scraper.sandbox.page(source, &self.options).await?;
-        match page
-            .absence
-            .take()
-            .filter(|absence| *absence != Absence::Empty || !page.has_records())
-        {
+        match page.take_absence() {
             None => Ok(self.render(page, url.as_ref())),
             Some(Absence::Empty) if self.options.selector.is_some() => {
                 bail!("--selector matched no content")

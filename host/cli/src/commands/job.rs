@@ -71,7 +71,7 @@ impl JobArgs {
         let path = temporary.as_ref().map(|it| it.path().into()).or(self.out).unwrap_or_default();
         let folder = Folder::open(&path, Opening { resume: self.resume, track_changes })?;
         let mut job = folder.job().cloned().unwrap_or_default();
-        if folder.job().is_none() || folder.is_rerun() && !sources.is_empty() {
+        if folder.is_rerun() && !sources.is_empty() {
             job = Job { extract: job.extract, output: job.output, ..Job::default() };
         }
         let resume_with = kind.name().into();

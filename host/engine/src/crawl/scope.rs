@@ -43,7 +43,7 @@ impl Scope {
         let exits = allow.iter().filter(spells_host).cloned().collect();
         let sites = bounds.sites.iter().map(|text| match text.parse() {
             Ok(url) if address::is_web(&url) => site(&url).into(),
-            _ => text.trim_start_matches("www.").to_lowercase(),
+            _ => address::bare(text).to_lowercase(),
         });
         Ok(Self {
             sites: sites.collect(),
@@ -126,7 +126,7 @@ impl Scope {
 }
 
 fn site(url: &Url) -> &str {
-    address::host(url).trim_start_matches("www.")
+    address::bare(address::host(url))
 }
 
 fn compile(list: &str, patterns: &[String]) -> Result<Vec<Regex>, Fatal> {

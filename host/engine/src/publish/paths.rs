@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::address;
+use crate::address::{self, bare};
 
 const MAX_NAME_BYTES: usize = 80;
 /// With the file's name, this leaves room for the output folder within Windows' 260 characters.
@@ -39,10 +39,6 @@ pub fn candidates(url: &Url, root_host: Option<&str>) -> impl Iterator<Item = St
             format!("{path}-{:08x}.md", xxh3_64_with_seed(url.as_str().as_bytes(), attempt) as u32)
         }
     })
-}
-
-fn bare(host: &str) -> &str {
-    host.trim_start_matches("www.")
 }
 
 /// Two names with one fold are one file on some file system.

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use rusqlite::Connection;
+use sitesheaf_engine::crawl::Scope;
 use sitesheaf_engine::seam::Watcher;
 use sitesheaf_engine::{Fatal, lock};
 
@@ -142,6 +143,7 @@ impl Folder {
     pub(crate) fn start(
         &self,
         job: &Job,
+        scope: Option<Scope>,
         fields: Option<&[String]>,
         watcher: Arc<dyn Watcher>,
     ) -> Result<Store, Fatal> {
@@ -153,7 +155,7 @@ impl Folder {
         }
         let sinks = Sinks::open(&self.db(), &job.sinks, fields)?;
         lock(&self.claim.made).clear();
-        Store::new(self.db.clone(), Files::new(&self.path), job.clone(), sinks, watcher)
+        Store::new(self.db.clone(), Files::new(&self.path), job.clone(), scope, sinks, watcher)
     }
 
     fn is_own_file(&self, path: &Path) -> bool {

@@ -1,6 +1,6 @@
 //! Stores one URL's result: its file, its rows, and a note of what changed.
 
-use rusqlite::{Connection, OptionalExtension, Params};
+use rusqlite::{Connection, OptionalExtension};
 use sitesheaf_engine::publish::template::Template;
 use sitesheaf_engine::publish::{front_matter, links};
 use sitesheaf_engine::seam::Task;
@@ -8,7 +8,7 @@ use sitesheaf_engine::{Failure, Fatal, Saved, address};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::files::Files;
-use super::state::Sql;
+use super::state::{Sql, execute};
 use super::{names, templates};
 use crate::{Job, Kind};
 
@@ -41,7 +41,7 @@ pub fn save(
         None => page.content.as_str().into(),
     };
     if template.is_none() && !page.blocks.is_empty() {
-        templates::note_uncut(db, address::host(&task.url), number, &page.blocks).sql()?;
+        templates::note_uncut(db, address::host(&task.url), number, &page.blocks)?;
     }
     let mut data = page.records.clone();
     if job.kind == Kind::Batch {
@@ -124,8 +124,4 @@ fn note_change(db: &Connection, number: i64, change: &str, file: &str) -> Result
         "INSERT INTO changes (number, change, file) VALUES (?, ?, ?)",
         (number, change, file),
     )
-}
-
-pub fn execute(db: &Connection, statement: &str, values: impl Params) -> Result<(), Fatal> {
-    db.prepare_cached(statement).and_then(|mut it| it.execute(values)).sql().map(drop)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sitesheaf_engine::Fatal;
@@ -101,7 +101,11 @@ pub fn job(db: &Connection) -> Result<Option<Job>, Fatal> {
 }
 
 pub fn save(db: &Connection, job: &Job) -> Result<(), Fatal> {
-    db.execute("REPLACE INTO job VALUES (1, ?)", [Json(job)]).sql().map(drop)
+    execute(db, "REPLACE INTO job VALUES (1, ?)", [Json(job)])
+}
+
+pub fn execute(db: &Connection, statement: &str, values: impl Params) -> Result<(), Fatal> {
+    db.prepare_cached(statement).and_then(|mut it| it.execute(values)).sql().map(drop)
 }
 
 pub fn selected(db: &Connection) -> rusqlite::Result<u64> {

@@ -45,11 +45,11 @@ impl Store {
         shared: Arc<Mutex<Connection>>,
         files: Files,
         job: Job,
+        scope: Option<Scope>,
         sinks: Sinks,
         watcher: Arc<dyn Watcher>,
     ) -> Result<Self, Fatal> {
         let db = lock(&shared);
-        let scope = job.crawl().map(|crawl| Scope::new(&crawl.bounds)).transpose()?;
         let frontier = atomically(&db, || {
             rounds::reopen(&db, &files, &job).sql()?;
             names::assign(&db, &job).sql()

@@ -14,8 +14,8 @@ use sitesheaf_engine::{Fatal, address};
 
 use super::files::Files;
 use super::graph::Graph;
-use super::pages::{digest, execute};
-use super::state::{Json, Sql};
+use super::pages::digest;
+use super::state::{Json, Sql, execute};
 use super::views::relink;
 
 /// A crawl that is not breadth-first may come to its sample last. It waits for this many pages.
@@ -26,15 +26,8 @@ pub fn frozen(db: &Connection, host: &str) -> rusqlite::Result<Option<Template>>
     Ok(query.query_row([host], |row| row.get(0)).optional()?.map(|Json(template)| template))
 }
 
-pub fn note_uncut(
-    db: &Connection,
-    host: &str,
-    number: i64,
-    blocks: &[Block],
-) -> rusqlite::Result<()> {
-    db.prepare_cached("REPLACE INTO uncut VALUES (?, ?, ?, 1)")?
-        .execute((number, host, Json(blocks)))
-        .map(drop)
+pub fn note_uncut(db: &Connection, host: &str, number: i64, blocks: &[Block]) -> Result<(), Fatal> {
+    execute(db, "REPLACE INTO uncut VALUES (?, ?, ?, 1)", (number, host, Json(blocks)))
 }
 
 /// Freezes a host's template if its sample is settled: its first saved pages, with no earlier URL

@@ -15,8 +15,7 @@ use serde_json::{Map, Value};
 use sitesheaf_engine::Fatal;
 
 use super::files::Files;
-use super::pages::execute;
-use super::state::{Json, Sql};
+use super::state::{Json, Sql, execute};
 use super::views::relink;
 use crate::Job;
 
