@@ -5,6 +5,7 @@
 //! request that finds the turn taken gets no work.
 
 mod bundle;
+mod gate;
 mod ledger;
 mod turn;
 mod values;

@@ -10,6 +10,7 @@ use sitesheaf_engine::seam::{Clock, Pacer};
 use spin_sdk::key_value::{Error, Store};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::gate::{Call, Listing};
 use crate::WasiClock;
 
 pub struct Values(Store);
@@ -41,10 +42,12 @@ impl Values {
     }
 
     pub async fn bytes(&self, key: &str) -> Result<Option<Vec<u8>>, Fatal> {
+        let _call = Call::enter().await;
         self.0.get(key).await.map_err(fatal)
     }
 
     pub async fn set_bytes(&self, key: &str, bytes: &[u8]) -> Result<(), Fatal> {
+        let _call = Call::enter().await;
         self.0.set(key, bytes).await.map_err(fatal)
     }
 
@@ -58,6 +61,7 @@ impl Values {
 
     /// Reads first, since platforms ration writes and a deletion is one.
     pub async fn delete(&self, key: &str) -> Result<(), Fatal> {
+        let _call = Call::enter().await;
         if self.0.exists(key).await.map_err(fatal)? {
             self.0.delete(key).await.map_err(fatal)?;
         }
@@ -66,6 +70,7 @@ impl Values {
 
     /// The store can only list all its keys, so this is for rare calls.
     pub async fn keys(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<String>, Fatal> {
+        let _listing = Listing::enter().await;
         let (mut all, mut keys) = (self.0.get_keys().await, Vec::new());
         while let Some(key) = all.next().await {
             keys.extend(wanted(&key).then_some(key));
