@@ -1,5 +1,6 @@
 """Real stores on loopback, for jobs that several `sheaf` processes share."""
 
+import contextlib
 import socket
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 import redis
 
 sys.path.append(str(Path(__file__).parents[1] / "api"))
-from hosts import SHEAF  # noqa: E402
+from hosts import ROOT, SHEAF  # noqa: E402
 from loopback import Site  # noqa: E402
 
 
@@ -64,13 +65,36 @@ def mongod(tmp_path_factory):
     server.kill()
 
 
-@pytest.fixture(params=["redis", "sqlite", "mongodb"])
+@contextlib.contextmanager
+def example(name, *words):
+    """A back end's own test server, which prints its URLs and ends with its input."""
+    program = ROOT / "target/release/examples" / name
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([program, *words], **pipes) as process:
+        yield lambda: process.stdout.readline().strip()
+
+
+@pytest.fixture
+def cosmos():
+    with example("gateway") as next_url:
+        yield next_url()
+
+
+@pytest.fixture(scope="session")
+def next_queue():
+    with example("broker", "first", "second") as next_url:
+        yield next_url
+
+
+@pytest.fixture(params=["redis", "sqlite", "mongodb", "cosmos"])
 def state(request, tmp_path):
     """Each kind of store's URL."""
     if request.param == "redis":
         return request.getfixturevalue("start_redis")().url
     if request.param == "mongodb":
         return f"{request.getfixturevalue('mongod')}/{tmp_path.name}"
+    if request.param == "cosmos":
+        return request.getfixturevalue("cosmos")
     return f"sqlite:{tmp_path}/jobs.sqlite"
 
 

@@ -13,8 +13,6 @@ use serde_json::json;
 use tempfile::TempDir;
 use tokio::task::JoinHandle;
 
-use crate::inner::PATIENCE;
-
 pub struct RabbitMq {
     port: u16,
     /// The broker, and the port mapper that it would otherwise start as a daemon and leave running.
@@ -94,7 +92,7 @@ impl RabbitMq {
         let mut connection = Connection::open("counter", &*url).await.unwrap();
         let mut session = Session::begin(&mut connection).await.unwrap();
         let mut dead = Receiver::attach(&mut session, "dead", "/queues/dead").await.unwrap();
-        let (mut count, mut wait) = (0, PATIENCE);
+        let (mut count, mut wait) = (0, Duration::from_secs(30));
         while let Ok(letter) = tokio::time::timeout(wait, dead.recv::<Body<Value>>()).await {
             assert!(matches!(letter, Ok(_) | Err(RecvError::MessageDecode(_))), "{letter:?}");
             (count, wait) = (count + 1, Duration::from_millis(300));
