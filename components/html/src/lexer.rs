@@ -106,38 +106,53 @@ impl<'a> Lexer<'a> {
     fn markup(&mut self, start: usize, on_attr: &mut impl FnMut(Attr)) -> Option<Markup> {
         let bytes = self.bytes;
         self.at = bytes.len();
-        let mut seen = 0;
-        let mut at = self.until(ENDS_NAME, scan::past_plain_name(bytes, start), &mut seen)?;
-        let tag_name = Span::new(start, at);
-        loop {
-            let gap = at;
+        let (mut at, mut seen) = (scan::past_plain_name(bytes, start), 0);
+        if CLASSES[usize::from(*bytes.get(at)?)] & ENDS_NAME == 0 {
+            at = self.until(ENDS_NAME, at, &mut seen)?;
+        }
+        let (name, mut self_closing) = (Span::new(start, at), false);
+        while *bytes.get(at)? != b'>' {
+            let end = scan::past_plain_name(bytes, at + 1);
+            // Nearly every attribute is spelled ` name="value"`.
+            if (bytes[at] == b' ') & (end > at + 1) & (scan::padded(bytes, end) == *b"=\"") {
+                let close = scan::either(bytes, end + 2, b'"', b'"')?;
+                on_attr(Attr { name: Span::new(at + 1, end), value: Span::new(end + 2, close) });
+                at = close + 1;
+                continue;
+            }
             at = self.past(SPACE | SLASH, at)?;
             if bytes[at] == b'>' {
-                self.at = at + 1;
-                let self_closing = at > gap && bytes[at - 1] == b'/';
-                return Some(Markup {
-                    name: tag_name,
-                    self_closing,
-                    has_odd_names: seen & ODD != 0,
-                });
+                self_closing = bytes[at - 1] == b'/';
+            } else {
+                let attr;
+                (attr, at, seen) = Self::attribute(bytes, at, seen)?;
+                on_attr(attr);
             }
-            // An `=` in first place is part of the name.
-            let from = scan::past_plain_name(bytes, at + usize::from(bytes[at] == b'='));
-            let name = Span::new(at, self.until(ENDS_NAME | EQUALS, from, &mut seen)?);
-            at = self.past(SPACE, name.end as usize)?;
-            let mut value = Span::default();
-            if bytes[at] == b'=' {
-                at = self.past(SPACE, at + 1)?;
-                if let quote @ (b'"' | b'\'') = bytes[at] {
-                    value = Span::new(at + 1, scan::either(bytes, at + 1, quote, quote)?);
-                    at = value.end as usize + 1;
-                } else {
-                    value = Span::new(at, self.until(SPACE | CLOSE, at, &mut 0)?);
-                    at = value.end as usize;
-                }
-            }
-            on_attr(Attr { name, value });
         }
+        self.at = at + 1;
+        Some(Markup { name, self_closing, has_odd_names: seen & ODD != 0 })
+    }
+
+    /// An attribute in any spelling, where it ends, and `seen` with the classes in its name.
+    #[inline(never)]
+    fn attribute(bytes: &[u8], start: usize, mut seen: u8) -> Option<(Attr, usize, u8)> {
+        let lexer = Lexer::new(bytes);
+        // An `=` in first place is part of the name.
+        let from = scan::past_plain_name(bytes, start + usize::from(bytes[start] == b'='));
+        let name = Span::new(start, lexer.until(ENDS_NAME | EQUALS, from, &mut seen)?);
+        let mut at = lexer.past(SPACE, name.end as usize)?;
+        let mut value = Span::default();
+        if bytes[at] == b'=' {
+            at = lexer.past(SPACE, at + 1)?;
+            if let quote @ (b'"' | b'\'') = bytes[at] {
+                value = Span::new(at + 1, scan::either(bytes, at + 1, quote, quote)?);
+                at = value.end as usize + 1;
+            } else {
+                value = Span::new(at, lexer.until(SPACE | CLOSE, at, &mut 0)?);
+                at = value.end as usize;
+            }
+        }
+        Some((Attr { name, value }, at, seen))
     }
 
     /// The first byte in one of `classes`. The classes of the bytes on the way are added to `seen`.
@@ -167,6 +182,7 @@ impl<'a> Lexer<'a> {
         memchr(byte, &self.bytes[from..]).map_or(self.bytes.len(), |offset| from + offset)
     }
 
+    #[inline(never)]
     fn comment(&mut self) -> Token {
         let rest = &self.bytes[self.at..];
         // `-->` may share its dashes with `<!--`, and `--!>` may not.
@@ -175,6 +191,7 @@ impl<'a> Lexer<'a> {
         Token::Comment
     }
 
+    #[cold]
     fn cdata(&mut self) -> Token {
         let start = self.at + "<![CDATA[".len();
         let end =
@@ -184,6 +201,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// A doctype, or something that counts as a comment, such as `<?xml …>`.
+    #[cold]
     fn declaration(&mut self) -> Token {
         let start = self.at;
         self.at = self.bytes.len().min(self.find(b'>', start) + 1);
@@ -209,6 +227,17 @@ impl<'a> Lexer<'a> {
     fn take_until(&mut self, end: Option<usize>) -> Span {
         let start = std::mem::replace(&mut self.at, end.unwrap_or(self.bytes.len()));
         Span::new(start, self.at)
+    }
+
+    /// Whether a start or end tag comes next, unless the input ends inside it.
+    pub fn is_at_tag(&self) -> bool {
+        matches!(self.bytes[self.at..], [b'<', b'/', first, ..] | [b'<', first, ..] if first.is_ascii_alphabetic())
+    }
+
+    /// Moves past the end tag that follows raw text, and says whether it was there.
+    #[inline(never)]
+    pub fn end_raw_text(&mut self) -> bool {
+        matches!(self.next(|_| {}, || false), Some(Token::End(_)))
     }
 
     /// Everything that is left.

@@ -1,7 +1,7 @@
 //! Feeds the lexer's tokens to html5ever's tree builder.
 //!
 //! The builder decides where things go and hardly reads them, so attributes bypass it and text
-//! reaches it as views of the source.
+//! is copied only to be shown to it.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -18,7 +18,7 @@ use crate::limits::{Limits, Relief};
 use crate::shortcut::Shortcut;
 use crate::sink::{Handle, Sink, stand_in};
 use crate::tree::Span;
-use crate::{Document, Tag, doctype, entities, svg};
+use crate::{Document, Tag, doctype, entities, nesting, svg};
 
 /// With scripting off, the content of `<noscript>` is parsed as elements.
 pub(crate) fn builder_options() -> TreeBuilderOpts {
@@ -33,8 +33,10 @@ pub fn parse(source: impl Into<String>) -> Document {
         has_nulls = memchr(0, source.as_bytes()).is_some();
         source = with_line_feeds(&source);
     }
+    let text = &raw const *source.as_str();
     let builder = TreeBuilder::new(Sink::new(source), builder_options());
-    let source: &str = &builder.sink.shared;
+    // SAFETY: the builder's document owns the text, outlives the parser, and never changes the text.
+    let source = unsafe { &*text };
     let parser = Parser {
         builder: &builder,
         source,
@@ -91,22 +93,20 @@ impl Parser<'_> {
         let in_foreign = || builder.adjusted_current_node_present_but_not_in_html_namespace();
         loop {
             let mut document = builder.sink.document.borrow_mut();
-            let first_attr = document.attrs.len();
-            let token = self.lexer.next(|attr| document.attrs.push(attr), in_foreign);
-            let attrs = Span::new(first_attr, document.attrs.len());
+            let left =
+                self.shortcut.take_tokens(&mut document, self.source, &mut self.lexer, &in_foreign);
             drop(document);
+            let Some((token, attrs)) = left else { return self.send(stock::EOFToken) };
             match token {
-                Some(Token::Text { span, has_references }) => {
+                Token::Text { span, has_references } => {
                     self.text(span, has_references, || stock::NullCharacterToken);
                 }
-                Some(Token::Start(markup)) => self.start_tag(&markup, attrs),
-                Some(Token::End(markup)) => self.end_tag(&markup),
-                Some(Token::Comment | Token::Doctype(_)) if self.shortcut.current().is_some() => {}
-                Some(Token::Comment) => self.send(stock::CommentToken(StrTendril::new())),
-                Some(Token::Doctype(span)) => {
+                Token::Start(markup) => self.start_tag(&markup, attrs),
+                Token::End(markup) => self.end_tag(&markup),
+                Token::Comment => self.send(stock::CommentToken(StrTendril::new())),
+                Token::Doctype(span) => {
                     self.send(stock::DoctypeToken(doctype::read(&self.source[span.range()])));
                 }
-                None => return self.send(stock::EOFToken),
             }
         }
     }
@@ -162,9 +162,9 @@ impl Parser<'_> {
         if let Some(parent) = self.shortcut.current() {
             return sink.insert_text(parent, None, text);
         }
-        let view = || sink.shared.subtendril(span.start, span.len() as u32);
-        let token = stock::CharacterTokens(if has_references { text.into() } else { view() });
-        let is_blank = text.trim_ascii_start().is_empty();
+        let (token, is_blank) =
+            (stock::CharacterTokens(text.into()), text.trim_ascii_start().is_empty());
+        self.end_shortcut();
         self.send_and_take_over(token, is_blank);
     }
 
@@ -176,7 +176,7 @@ impl Parser<'_> {
         if let Some(parent) =
             sink.text_parent.get().filter(|_| !self.has_nulls && self.flattened.is_empty())
         {
-            self.shortcut.begin(&sink.document.borrow(), parent, is_blank);
+            self.shortcut.begin(&sink.document.borrow(), parent, is_blank, sink.barred.get());
         }
     }
 
@@ -198,7 +198,8 @@ impl Parser<'_> {
             let attrs = sink.document.borrow().nodes[node].attrs;
             let passed = self.attrs_to_pass(tag, attrs);
             sink.announced.set(Some(node));
-            let _ = self.send_tag(stock::StartTag, tag.atom(), passed, false);
+            let name = if tag == Tag::Other { sink.document.borrow().name(node).into() } else { tag.atom() };
+            let _ = self.send_tag(stock::StartTag, name, passed, false);
         }
         self.shortcut = shortcut;
     }
@@ -206,11 +207,12 @@ impl Parser<'_> {
     #[inline]
     fn end_tag(&mut self, markup: &Markup) {
         let tag = self.with_name(markup, Tag::from_name);
-        if self.shortcut.close(tag) {
-            return;
-        }
         let resumes = self.shortcut.outlasts(tag);
+        let ends_form = tag == Tag::Form && self.shortcut.is_in_charge();
         self.build_end_tag(self.atom(markup, tag));
+        if ends_form {
+            self.builder.sink.barred.update(|barred| barred & !nesting::IN_FORM);
+        }
         if resumes {
             // A comment changes nothing, and shows which element is current now.
             self.send_and_take_over(stock::CommentToken(StrTendril::new()), true);
@@ -239,15 +241,6 @@ impl Parser<'_> {
                     document.attrs[index].name = document.store(&normal_name(name));
                 }
             }
-        }
-        // The builder drops a line feed that opens a `<pre>`, however it is spelled.
-        let may_drop_line_feed = tag == Tag::Pre
-            && matches!(
-                self.source.as_bytes()[self.lexer.at..],
-                [b'\n' | b'&', ..] | [b'<', b'/', ..]
-            );
-        if !may_drop_line_feed && self.shortcut.open(&mut document, tag, attrs) {
-            return;
         }
         if let (Tag::Svg, Some(parent)) = (tag, self.shortcut.current())
             && (markup.self_closing || self.skip_svg().is_some())
@@ -298,7 +291,7 @@ impl Parser<'_> {
             self.text(content, has_references, || stock::CharacterTokens("\u{fffd}".into()));
         }
         // Until this end tag the builder accepts no other, so it is never held back as flattened.
-        if let Some(Token::End(_)) = self.lexer.next(|_| {}, || false) {
+        if self.lexer.end_raw_text() {
             self.close(tag.atom());
         }
     }

@@ -1,34 +1,86 @@
 //! Searches that usually end within a few bytes, where starting `memchr` costs more than it saves,
 //! and a loop over single bytes ends in a branch that cannot be predicted.
 
-use wide::u8x16;
+pub use wide::u8x16;
 
-/// Where the next sixteen bytes first stop being lower-case letters or hyphens. It may be short.
+/// The `N` bytes from `at` on, with spaces for any past the end.
 #[inline(always)]
-pub fn past_plain_name(bytes: &[u8], at: usize) -> usize {
-    let Some(chunk) = chunk(bytes, at) else { return at };
-    let letter = chunk - u8x16::splat(b'a');
-    let plain = letter.min(u8x16::splat(25)).simd_eq(letter) | chunk.simd_eq(u8x16::splat(b'-'));
+pub fn padded<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    #[cold]
+    fn tail<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+        let (rest, mut chunk) = (bytes.get(at..).unwrap_or_default(), [b' '; N]);
+        chunk[..rest.len()].copy_from_slice(rest);
+        chunk
+    }
+    match bytes.get(at..at + N) {
+        Some(chunk) => chunk.try_into().unwrap_or([0; N]),
+        None => tail(bytes, at),
+    }
+}
+
+/// The first `length` bytes from `at` on, as a little-endian number. `length` is at most eight.
+#[inline(always)]
+pub fn number(bytes: &[u8], at: usize, length: usize) -> u64 {
+    u64::from_le_bytes(padded(bytes, at)) & !(u64::MAX << (4 * length) << (4 * length))
+}
+
+/// A bit for each of the 32 bytes from `at` on, set where the byte passes each test.
+#[inline(always)]
+pub fn masks<const N: usize>(
+    bytes: &[u8],
+    at: usize,
+    tests: impl Fn(u8x16) -> [u8x16; N],
+) -> [u32; N] {
+    let low = tests(padded(bytes, at).into());
+    let high = tests(padded(bytes, at + 16).into());
+    let mut masks = [0; N];
+    for test in 0..N {
+        masks[test] = low[test].to_bitmask() | high[test].to_bitmask() << 16;
+    }
+    masks
+}
+
+/// The lowest `length` bits, or all of them.
+#[inline(always)]
+pub fn first(length: usize) -> u32 {
+    ((1u64 << length.min(32)) - 1) as u32
+}
+
+#[inline(always)]
+pub fn is(chunk: u8x16, byte: u8) -> u8x16 {
+    chunk.simd_eq(u8x16::splat(byte))
+}
+
+#[inline(always)]
+pub fn within(chunk: u8x16, lowest: u8, highest: u8) -> u8x16 {
+    let offset = chunk - u8x16::splat(lowest);
+    offset.min(u8x16::splat(highest - lowest)).simd_eq(offset)
+}
+
+/// Where the next sixteen bytes first stop being lower-case letters, digits or hyphens.
+#[inline(always)]
+pub(crate) fn past_plain_name(bytes: &[u8], at: usize) -> usize {
+    let chunk = padded(bytes, at).into();
+    let plain = within(chunk, b'a', b'z') | within(chunk, b'0', b'9') | is(chunk, b'-');
     at + plain.to_bitmask().trailing_ones() as usize
 }
 
 /// The first of either byte from `at` on.
 #[inline(always)]
 pub fn either(bytes: &[u8], mut at: usize, one: u8, other: u8) -> Option<usize> {
-    let hits = |chunk: u8x16| {
-        (chunk.simd_eq(u8x16::splat(one)) | chunk.simd_eq(u8x16::splat(other))).to_bitmask()
+    let hits = |chunk: &[u8]| {
+        let chunk = u8x16::from(padded(chunk, 0));
+        u64::from((is(chunk, one) | is(chunk, other)).to_bitmask())
     };
-    while let Some((low, high)) = chunk(bytes, at).zip(chunk(bytes, at + 16)) {
-        let found = hits(low) | hits(high) << 16;
+    while let Some(chunk) = bytes.get(at..at + 64) {
+        let found = hits(chunk)
+            | hits(&chunk[16..]) << 16
+            | hits(&chunk[32..]) << 32
+            | hits(&chunk[48..]) << 48;
         if found != 0 {
             return Some(at + found.trailing_zeros() as usize);
         }
-        at += 32;
+        at += 64;
     }
-    bytes[at..].iter().position(|&byte| byte == one || byte == other).map(|offset| at + offset)
-}
-
-#[inline(always)]
-fn chunk(bytes: &[u8], at: usize) -> Option<u8x16> {
-    bytes.get(at..)?.first_chunk().map(|chunk| u8x16::from(*chunk))
+    memchr::memchr2(one, other, &bytes[at..]).map(|offset| at + offset)
 }

@@ -8,7 +8,7 @@ use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::{Attribute, ExpandedName, LocalName, Namespace, QualName, local_name, ns};
 
 use crate::tree::{Attr, Span};
-use crate::{Document, NodeId, Tag};
+use crate::{Document, NodeId, Tag, nesting};
 
 /// Text up to this long is copied to join what follows. Copying any length would be quadratic.
 const LONGEST_JOINED_TEXT: usize = 256;
@@ -30,8 +30,8 @@ static MATHML: Namespace = ns!(mathml);
 
 pub(crate) struct Sink {
     pub document: RefCell<Document>,
-    /// A copy of the source. Text that points into it is stored as a span.
-    pub shared: StrTendril,
+    /// The marks of [`nesting`] that the builder's state adds to those of an element's ancestors.
+    pub barred: Cell<u32>,
     /// The start tag being processed and its attributes, which bypass the builder.
     pub pending: Cell<(Tag, Span)>,
     /// The element created last.
@@ -63,7 +63,7 @@ fn stood_for(attr: &Attribute) -> Option<Span> {
 impl Sink {
     pub fn new(source: String) -> Self {
         Self {
-            shared: source.as_str().into(),
+            barred: Cell::new(0),
             document: RefCell::new(Document::new(source)),
             pending: Cell::new((Tag::Document, Span::default())),
             newest: Cell::new(NodeId::ROOT),
@@ -71,6 +71,10 @@ impl Sink {
             text_parent: Cell::new(None),
             emptied: RefCell::default(),
         }
+    }
+
+    fn bar(&self, mark: u32) {
+        self.barred.update(|barred| barred | mark);
     }
 
     /// The attributes of a new `tag`: those that bypassed the builder, or else those it passed on.
@@ -127,7 +131,7 @@ impl Sink {
         let previous = document.nodes.preceding(parent, before);
         if let Some(previous) = previous.filter(|&node| document.tag(node) == Tag::Text) {
             let mut span = document.nodes[previous].text;
-            let ends_store = span.start as usize >= self.shared.len()
+            let ends_store = span.start as usize >= document.source.len()
                 && span.end as usize == document.stored_end();
             if ends_store || span.len() <= LONGEST_JOINED_TEXT {
                 if !ends_store {
@@ -138,10 +142,7 @@ impl Sink {
                 return;
             }
         }
-        let offset = text.as_ptr().addr().wrapping_sub(self.shared.as_ptr().addr());
-        let in_source = offset < self.shared.len();
-        let span =
-            if in_source { Span::new(offset, offset + text.len()) } else { document.store(text) };
+        let span = document.store(text);
         let node = document.nodes.push(Tag::Text, span, Span::default());
         document.nodes.insert(parent, before, node);
     }
@@ -172,6 +173,11 @@ impl TreeSink for Sink {
     fn create_element(&self, name: QualName, attrs: Vec<Attribute>, flags: ElementFlags) -> Handle {
         let id = self.announced.take().unwrap_or_else(|| self.add_element(&name.local, &attrs));
         self.newest.set(id);
+        match name.local {
+            local_name!("form") => self.bar(nesting::IN_FORM),
+            local_name!("template") => self.bar(nesting::TANGLED),
+            _ => {}
+        }
         let ns = match name.ns {
             ns!(svg) => &SVG,
             ns!(mathml) => &MATHML,
@@ -212,6 +218,7 @@ impl TreeSink for Sink {
         above: &Handle,
         child: NodeOrText<Handle>,
     ) {
+        self.bar(nesting::TANGLED);
         let parent = self.document.borrow().parent(table.id);
         self.insert(parent.unwrap_or(above.id), parent.and(Some(table.id)), child);
     }

@@ -2,6 +2,9 @@
 
 use html5ever::{LocalName, local_name};
 
+use crate::scan;
+use crate::tree::Span;
+
 macro_rules! tags {
     ($($variant:ident $name:tt,)*) => {
         /// What a node is. The namespace is ignored.
@@ -17,22 +20,11 @@ macro_rules! tags {
         }
 
         impl Tag {
-            /// The tag for a lower-case element name.
-            #[inline]
-            pub fn from_name(name: &str) -> Self {
-                // Most of a page's tags, ahead of the long search.
-                match name {
-                    "div" => Self::Div,
-                    "span" => Self::Span,
-                    "a" => Self::A,
-                    "li" => Self::Li,
-                    "p" => Self::P,
-                    _ => Self::search(name),
-                }
-            }
+            pub(crate) const NAMED: &[(Self, &'static str)] = &[$((Self::$variant, $name),)*];
 
+            /// The tag for a lower-case element name.
             #[inline(never)]
-            fn search(name: &str) -> Self {
+            pub fn from_name(name: &str) -> Self {
                 match name {
                     $($name => Self::$variant,)*
                     _ => Self::Other,
@@ -81,7 +73,39 @@ tags! {
     Wbr "wbr", Xmp "xmp",
 }
 
+/// Gives the names of up to eight letters a slot each. The build fails if two share one.
+const fn slot(name: u64) -> usize {
+    (name.wrapping_mul(0xdb5e_8c9c_3bc2_c64b) >> 54) as usize
+}
+
+/// Each slot's name as a number, and its tag.
+static SHORT_NAMES: [(u64, Tag); 1024] = {
+    let (mut slots, mut index) = ([(0, Tag::Other); 1024], 0);
+    while index < Tag::NAMED.len() {
+        let ((tag, name), mut padded) = (Tag::NAMED[index], [0; 8]);
+        if let Some((letters, _)) = padded.split_at_mut_checked(name.len()) {
+            letters.copy_from_slice(name.as_bytes());
+            let name = u64::from_le_bytes(padded);
+            assert!(slots[slot(name)].0 == 0, "choose another multiplier");
+            slots[slot(name)] = (name, tag);
+        }
+        index += 1;
+    }
+    slots
+};
+
 impl Tag {
+    /// As [`from_name`](Self::from_name), for a name in the source that has no NUL.
+    #[inline(always)]
+    pub(crate) fn at(source: &str, name: Span) -> Self {
+        if name.len() > 8 {
+            return Self::from_name(&source[name.range()]);
+        }
+        let name = scan::number(source.as_bytes(), name.start as usize, name.len());
+        let (known, tag) = SHORT_NAMES[slot(name)];
+        if known == name { tag } else { Self::Other }
+    }
+
     /// 1 to 6 for `h1` to `h6`.
     pub fn heading_level(self) -> Option<u8> {
         let level = (self as u8).wrapping_sub(Self::H1 as u8);

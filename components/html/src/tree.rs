@@ -81,18 +81,28 @@ impl IndexMut<NodeId> for Nodes {
 
 impl Nodes {
     #[inline(always)]
+    fn next_id(&self) -> NodeId {
+        NodeId(NonZeroU32::MIN.saturating_add(self.0.len() as u32))
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, tag: Tag, text: Span, attrs: Span) -> NodeId {
-        let id = NodeId(NonZeroU32::MIN.saturating_add(self.0.len() as u32));
+        let id = self.next_id();
         let [parent, previous, next, first, last] = [None; 5];
         self.0.push(Node { tag, parent, previous, next, first, last, text, attrs });
         id
     }
 
     /// Adds a new node as the last child of `parent`.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, parent: NodeId, tag: Tag, text: Span, attrs: Span) -> NodeId {
-        let id = self.push(tag, text, attrs);
-        self.insert(parent, None, id);
+        let (id, [next, first, last]) = (self.next_id(), [None; 3]);
+        let previous = self[parent].last.replace(id);
+        match previous {
+            Some(previous) => self[previous].next = Some(id),
+            None => self[parent].first = Some(id),
+        }
+        self.0.push(Node { tag, parent: Some(parent), previous, next, first, last, text, attrs });
         id
     }
 
@@ -144,7 +154,7 @@ impl Document {
         let mut nodes = Nodes(Vec::with_capacity(source.len() / 48 + 16));
         nodes.push(Tag::Document, Span::default(), Span::default());
         let attrs = Vec::with_capacity(source.len() / 64);
-        Self { nodes, attrs, extra: String::with_capacity(source.len() / 32), source }
+        Self { nodes, attrs, extra: String::with_capacity(source.len() / 16), source }
     }
 
     /// The text that was parsed.
@@ -154,10 +164,28 @@ impl Document {
 
     #[inline(always)]
     pub(crate) fn str(&self, span: Span) -> &str {
+        let bytes = &self.onward(span)[..span.len()];
+        debug_assert!(str::from_utf8(bytes).is_ok());
+        // SAFETY: a span is a whole stored string, or is cut from the source beside ASCII bytes. To
+        // check that would read the source, which is seldom in the cache.
+        unsafe { str::from_utf8_unchecked(bytes) }
+    }
+
+    #[inline(always)]
+    fn onward(&self, span: Span) -> &[u8] {
         match (span.start as usize).checked_sub(self.source.len()) {
-            None => &self.source[span.range()],
-            Some(start) => &self.extra[start..start + span.len()],
+            None => &self.source.as_bytes()[span.start as usize..],
+            Some(start) => &self.extra.as_bytes()[start..],
         }
+    }
+
+    /// `text` and, if it lies in the source, all that follows it. A [`scan`](crate::scan) of a short
+    /// text is quickest where it can read past the end, and mask off the excess.
+    #[inline(always)]
+    pub fn with_slack<'a>(&'a self, text: &'a str) -> &'a [u8] {
+        let offset = text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
+        let onward = self.source.as_bytes().get(offset..);
+        onward.filter(|onward| onward.len() >= text.len()).unwrap_or(text.as_bytes())
     }
 
     /// Where the next stored string will start.

@@ -33,10 +33,11 @@ impl<'a> Walk<'a> {
     /// Moves on to the next `Open` edge.
     #[inline]
     pub fn next_node(&mut self) -> Option<NodeId> {
-        self.find_map(|edge| match edge {
-            Edge::Open(node) => Some(node),
-            Edge::Close(_) => None,
-        })
+        loop {
+            if let Edge::Open(node) = self.next()? {
+                return Some(node);
+            }
+        }
     }
 }
 

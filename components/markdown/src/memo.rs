@@ -1,30 +1,38 @@
-//! What long attribute values were found to say. A page repeats few of them many times, and so do
+//! What attribute values were found to say. A page repeats few of them many times, and so do
 //! the other pages of its site.
 
 use std::cell::Cell;
 
-use xxhash_rust::xxh64::xxh64;
+use sitesheaf_html::{Document, scan};
 
-const SLOTS: usize = 2048;
-/// Shorter values are read as quickly as they are looked up.
-const SHORTEST: usize = 12;
+const SLOTS: usize = 1024;
 
 thread_local! {
     static KNOWN: [Cell<(u64, u32)>; SLOTS] = const { [const { Cell::new((0, 0)) }; SLOTS] };
 }
 
 /// `kind` tells one `read` from another.
-#[inline]
-pub fn recall(kind: u8, value: &str, read: impl Fn(&str) -> u32) -> u32 {
-    if value.len() < SHORTEST {
-        return read(value);
+#[inline(always)]
+pub fn recall(kind: u8, document: &Document, value: &str, read: impl Fn(&str) -> u32) -> u32 {
+    let hash = hash(kind, document.with_slack(value), value.len());
+    let at = (hash >> 32) as usize % SLOTS;
+    let (known, found) = KNOWN.with(|known| known[at].get());
+    if known == hash {
+        return found;
     }
-    let hash = xxh64(value.as_bytes(), kind.into());
-    KNOWN.with(|known| {
-        let slot = &known[hash as usize % SLOTS];
-        if slot.get().0 != hash {
-            slot.set((hash, read(value)));
-        }
-        slot.get().1
-    })
+    let found = read(value);
+    KNOWN.with(|known| known[at].set((hash, found)));
+    found
+}
+
+/// Takes sixteen bytes a step, so that most values need one or two.
+#[inline(always)]
+fn hash(kind: u8, bytes: &[u8], length: usize) -> u64 {
+    let stir = |hash: u64, more: u64| {
+        let product = (hash ^ more).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        product ^ product >> 29
+    };
+    let eight = |at: usize| scan::number(bytes, at, length.saturating_sub(at).min(8));
+    let seed = stir(u64::from(kind) + 1, (length as u64) << 8);
+    (0..length).step_by(16).fold(seed, |hash, at| stir(stir(hash, eight(at)), eight(at + 8)))
 }

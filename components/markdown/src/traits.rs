@@ -57,8 +57,8 @@ impl Traits {
         let mut bits = 0;
         for (name, value) in document.raw_attrs(node) {
             bits |= match name {
-                "class" => recall(0, value, crate::classes::traits),
-                "style" => recall(1, value, |rules| {
+                "class" => recall(0, document, value, crate::classes::traits),
+                "style" => recall(1, document, value, |rules| {
                     rules.split(';').fold(0, |all, rule| all | style(rule))
                 }),
                 "role" => role(value),

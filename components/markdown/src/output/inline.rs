@@ -86,6 +86,11 @@ pub struct Inline {
 
 impl Output {
     pub fn text(&mut self, text: &str) {
+        self.text_with_slack(text, text.as_bytes());
+    }
+
+    /// `slack` starts with the text. It is read more quickly if more follows.
+    pub fn text_with_slack(&mut self, text: &str, slack: &[u8]) {
         let bytes = text.as_bytes();
         let mut at = 0;
         while at < bytes.len() {
@@ -100,7 +105,7 @@ impl Output {
             if c.is_whitespace() {
                 self.space();
             } else if !is_unprintable(c) {
-                at = runs::end(bytes, at);
+                at = runs::end(slack, bytes.len(), at);
                 self.words(c, &text[from..at]);
             }
         }

@@ -1,5 +1,7 @@
 //! Finds the runs of text that can be copied as they are.
 
+use sitesheaf_html::scan::{self, is, within};
+
 use crate::bytes::set;
 
 /// Where copying stops: controls, hazards, and the first bytes of odd spaces and invisible marks.
@@ -13,35 +15,22 @@ pub static STOPS: [bool; 256] = {
     table
 };
 
-/// How many of the bytes after the first can be copied, in whole chunks. It errs towards fewer, and
-/// has no branches within a chunk, so that it compiles to vector instructions.
+/// Where a run ends that has come as far as `at`. It holds single spaces only, each before a byte that
+/// is copied too. The text is the first `length` of `bytes`.
 #[inline]
-fn ordinary_chunks(bytes: &[u8]) -> usize {
-    let mut at = 0;
-    while let Some(chunk) = bytes[at..].first_chunk::<17>() {
-        let stops = (0..16).fold(0, |any, index| {
-            let (last, byte) = (chunk[index], chunk[index + 1]);
-            let is_sign = (byte.wrapping_sub(b'[') < 6) | (byte.wrapping_sub(b'~') < 2);
-            let is_other = (byte == b'*') | (byte == b'<') | (byte == b'&') | (byte < b' ');
-            let is_lead = (byte | 0x20 == 0xe2) | (byte == 0xef);
-            any | u8::from(is_sign | is_other | is_lead | ((last == b' ') & (byte == b' ')))
+pub fn end(bytes: &[u8], length: usize, mut at: usize) -> usize {
+    loop {
+        let [stops, spaces] = scan::masks(bytes, at, |it| {
+            let signs = within(it, b'[', b']') | within(it, b'_', b'`') | within(it, b'~', 0x7f);
+            let others = within(it, 0, b' ') | is(it, b'*') | is(it, b'<') | is(it, b'&');
+            [signs | others | is(it, 0xc2) | is(it, 0xe2) | is(it, 0xef), is(it, b' ')]
         });
-        if stops != 0 {
-            break;
+        let stops = stops | !scan::first(length - at);
+        // What follows the last byte is not known, so it is left for the next step.
+        let ends = stops & !(spaces & !stops >> 1) & u32::MAX >> 1;
+        if ends != 0 {
+            return at + ends.trailing_zeros() as usize;
         }
-        at += 16;
+        at += 31;
     }
-    // Whether a space is copied depends on what follows it.
-    at - usize::from(at > 0 && bytes[at] == b' ')
-}
-
-/// Where a run ends that has come as far as `at`, which is not 0. It holds single spaces only.
-#[inline]
-pub fn end(bytes: &[u8], mut at: usize) -> usize {
-    let stops = |at: usize| bytes.get(at).is_none_or(|&byte| STOPS[usize::from(byte)]);
-    at += ordinary_chunks(&bytes[at - 1..]);
-    while !stops(at) || (bytes.get(at) == Some(&b' ') && !stops(at + 1)) {
-        at += 1;
-    }
-    at
 }

@@ -322,7 +322,7 @@ impl<'a> Writer<'a> {
             self.out.line_break();
             text = rest;
         }
-        self.out.text(text);
+        self.out.text_with_slack(text, self.document.with_slack(text));
     }
 
     fn formula(&mut self, formula: &math::Formula) {

@@ -93,5 +93,5 @@ fn advance(stretch: &mut Range<usize>, left: Range<usize>, ends: impl Fn(usize) 
 /// From 0 for none to 100 for all.
 #[inline]
 fn part(part: f32, whole: f32) -> i8 {
-    (100.0 * part / whole.max(1.0)) as i8
+    (100.0 * part / if whole > 1.0 { whole } else { 1.0 }) as i8
 }

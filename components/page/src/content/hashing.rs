@@ -11,13 +11,27 @@ pub fn mix(hash: u32, more: u32) -> u32 {
 
 /// Takes eight bytes at a time, and ignores the case of ASCII letters.
 #[inline]
-pub fn of_bytes(seed: u32, bytes: &[u8]) -> u32 {
-    let step = |hash: u64, chunk: u64| {
+pub const fn of_bytes(seed: u32, bytes: &[u8]) -> u32 {
+    of_start(seed, bytes, bytes.len())
+}
+
+/// The hash of the first `length` bytes. It is quicker if eight more follow.
+#[inline(always)]
+pub const fn of_start(seed: u32, mut bytes: &[u8], mut length: usize) -> u32 {
+    const fn step(hash: u64, chunk: u64) -> u64 {
         (hash.rotate_left(23) ^ (chunk | 0x2020_2020_2020_2020)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-    };
-    let (chunks, rest) = bytes.as_chunks();
-    let hash = chunks.iter().map(|&chunk| u64::from_le_bytes(chunk)).fold(seed.into(), step);
-    let rest = rest.iter().fold(0, |chunk, &byte| chunk << 8 | u64::from(byte));
+    }
+    let mut hash = seed as u64;
+    while let Some((&chunk, later)) = bytes.split_first_chunk() {
+        if length < 8 {
+            return (step(hash, u64::from_be_bytes(chunk) >> 8 >> (56 - 8 * length)) >> 32) as u32;
+        }
+        (hash, bytes, length) = (step(hash, u64::from_le_bytes(chunk)), later, length - 8);
+    }
+    let (mut rest, mut at) = (0, 0);
+    while at < length {
+        (rest, at) = (rest << 8 | bytes[at] as u64, at + 1);
+    }
     (step(hash, rest) >> 32) as u32
 }
 

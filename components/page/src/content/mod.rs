@@ -15,6 +15,7 @@ mod hashing;
 mod hints;
 mod kinships;
 mod model;
+mod names;
 mod outline;
 mod phrases;
 mod plain;

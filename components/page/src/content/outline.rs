@@ -3,7 +3,7 @@
 use std::iter::successors;
 use std::ops::{AddAssign, Range};
 
-use sitesheaf_html::{Document, Edge, NodeId, NodeSet, Tag};
+use sitesheaf_html::{Document, Edge, NodeId, NodeSet, Tag, scan};
 use sitesheaf_markdown::is_invisible;
 
 use super::Choice;
@@ -121,7 +121,7 @@ impl<'a> Outline<'a> {
             match edge {
                 Edge::Open(node) => match document.tag(node) {
                     Tag::Text => {
-                        let size = ink(document.text(node));
+                        let size = ink(document, document.text(node));
                         if size > 0 {
                             run.amount.text += size;
                             run.amount.linked += if link.is_some() { size } else { 0 };
@@ -309,20 +309,19 @@ fn holds_a_label(document: &Document, node: NodeId) -> bool {
 }
 
 /// Characters other than white space. One of Chinese, Japanese or Korean says as much as three.
-fn ink(text: &str) -> u32 {
-    let weight = |&byte: &u8| {
-        u8::from(byte as i8 > b' ' as i8 || byte >= 0xC0)
-            + 2 * u8::from(matches!(byte, 0xE3..=0xED))
-    };
-    let (chunks, rest) = text.trim_ascii_start().as_bytes().as_chunks::<16>();
-    let mut sum = rest.iter().map(weight).map(u32::from).sum();
-    // Counting in bytes lets the compiler use every SIMD lane.
-    for batch in chunks.chunks(64) {
-        let mut lanes = [0u8; 16];
-        for chunk in batch {
-            lanes = std::array::from_fn(|lane| lanes[lane].wrapping_add(weight(&chunk[lane])));
+#[inline(always)]
+fn ink(document: &Document, text: &str) -> u32 {
+    let (bytes, mut sum) = (document.with_slack(text), 0);
+    for at in (0..text.len()).step_by(32) {
+        let [plain, high] = scan::masks(bytes, at, |it| [scan::within(it, b'!', 0x7f), it]);
+        let own = scan::first(text.len() - at);
+        sum += (plain & own).count_ones();
+        if high & own != 0 {
+            let [leads, dense] = scan::masks(bytes, at, |it| {
+                [scan::within(it, 0xC0, 0xFF), scan::within(it, 0xE3, 0xED)]
+            });
+            sum += (leads & own).count_ones() + 2 * (dense & own).count_ones();
         }
-        sum += lanes.into_iter().map(u32::from).sum::<u32>();
     }
     sum
 }

@@ -5,6 +5,8 @@
 
 use sitesheaf_html::{Document, NodeId, Tag};
 
+use super::names::{self, Name};
+
 /// Where names disagree, the later variant wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -50,9 +52,8 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
         ) => Role::Frame,
         ("role", "banner" | "complementary" | "toolbar") => Role::Furniture,
         ("itemprop", "articleBody") => Role::Body,
-        ("class", _) => value.split_ascii_whitespace().map(of_name).max().unwrap_or(Role::Unknown),
-        ("id", _) => Some(of_name(value))
-            .filter(|&role| role != Role::Unknown && !id_is_prose())
+        ("class" | "id", _) => (names::of(document, value).map(of_name).max())
+            .filter(|&role| role != Role::Unknown && !(name == "id" && id_is_prose()))
             .unwrap_or(Role::Unknown),
         _ => Role::Unknown,
     });
@@ -75,21 +76,22 @@ enum Word {
 }
 
 /// A name in the style `block__element--modifier` is two names and a state.
-fn of_name(name: &str) -> Role {
-    let split =
-        |name: &str, mark: &[u8; 2]| name.as_bytes().windows(2).position(|pair| pair == mark);
-    let name = &name[..split(name, b"--").unwrap_or(name.len())];
-    match split(name, b"__") {
-        Some(at) => of_words(name).max(of_words(&name[..at]).max(of_words(&name[at..])).clutter()),
-        None => of_words(name),
+#[inline]
+fn of_name(name: Name) -> Role {
+    match name.parts() {
+        (whole, Some([block, element])) => {
+            of_words(whole).max(of_words(block).max(of_words(element)).clutter())
+        }
+        (whole, None) => of_words(whole),
     }
 }
 
-fn of_words(name: &str) -> Role {
+#[inline]
+fn of_words(name: Name) -> Role {
     let mut seen = 0u16;
     let mut words = 0;
-    for word in words_of(name) {
-        let Some(word) = meaning(word) else { return Role::Unknown };
+    for word in name.words() {
+        let Some(word) = meaning(word.hash) else { return Role::Unknown };
         seen |= 1 << word as u8;
         words += 1;
     }
@@ -109,74 +111,91 @@ fn of_words(name: &str) -> Role {
     }
 }
 
-/// Splits at anything but a letter, and before the capitals of `camelCase`.
-pub(super) fn words_of(name: &str) -> impl Iterator<Item = &[u8]> {
-    let runs = name.as_bytes().chunk_by(|a, b| {
-        a.is_ascii_alphabetic() && b.is_ascii_lowercase()
-            || a.is_ascii_uppercase() && b.is_ascii_uppercase()
-    });
-    runs.filter(|run| run[0].is_ascii_alphabetic() || !run[0].is_ascii())
-}
-
 #[rustfmt::skip]
-fn meaning(word: &[u8]) -> Option<Word> {
-    let mut buffer = [0; 16];
-    let lower = buffer.get_mut(..word.len())?;
-    lower.iter_mut().zip(word).for_each(|(to, from)| *to = from | 0x20);
-    Some(match &*lower {
-        b"navbar" | b"megamenu" | b"submenu" | b"breadcrumb" | b"breadcrumbs" | b"cookie"
-        | b"consent" | b"gdpr" | b"minicart" | b"offcanvas" => Word::Frame,
-        b"share" | b"sharing" | b"skip" | b"helpful" | b"pagination" => Word::Control,
-        b"nav" | b"navigation" | b"menu" | b"footer" | b"sidebar" | b"social" | b"related"
-        | b"newsletter" | b"subscribe" | b"signup" | b"modal" | b"popup" | b"ad" | b"ads"
-        | b"advert" | b"advertisement" | b"promo" | b"pager" | b"toc" | b"feedback" | b"cta"
-        | b"respond" | b"signature" | b"recommended" | b"recommendations" | b"popular"
-        | b"trending" | b"toolbar" | b"drawer" | b"cart" | b"login" | b"topbar" | b"copyright"
-        | b"actions" | b"filters" | b"facets" | b"reactions" | b"dropdown" | b"announcement"
-        | b"subscription" | b"upsell" | b"wishlist" | b"tooltip" | b"btn" | b"sig" | b"controls"
-        | b"avatar" | b"badges" | b"sort" | b"filter" | b"swatches" => Word::Furniture,
-        b"comment" | b"comments" | b"commentlist" | b"reviews" => Word::Comments,
-        b"header" => Word::Header,
-        b"site" | b"global" | b"top" | b"mobile" => Word::Site,
-        b"post" | b"entry" | b"article" | b"blog" | b"story" | b"markdown" => Word::Post,
-        b"content" | b"body" => Word::Body,
-        b"main" | b"page" | b"primary" | b"secondary" | b"left" | b"right" | b"bottom" | b"side"
-        | b"wrap" | b"wrapper" | b"container" | b"inner" | b"outer" | b"area" | b"box" | b"block"
-        | b"section" | b"bar" | b"banner" | b"notice" | b"list" | b"item" | b"items" | b"link"
-        | b"links" | b"button" | b"buttons" | b"icons" | b"posts" | b"articles" | b"products"
-        | b"stories" | b"form" | b"widget" | b"widgets" | b"info" | b"bio" | b"card" | b"sticky"
-        | b"desktop" | b"mega" | b"overlay" | b"panel" | b"message" | b"single" | b"about" | b"to"
-        | b"this" | b"was" | b"js" | b"c" | b"l" | b"wp" | b"module" | b"component" | b"user"
-        | b"text" | b"title" | b"details" | b"description" | b"slot" | b"unit" | b"product" | b"group"
-        | b"row" | b"col" | b"grid" | b"carousel" | b"slider" | b"customer" | b"thread" | b"topic"
-        | b"heading" | b"holder" | b"media" | b"sub" | b"inline" | b"floating" | b"email"
-        | b"author" | b"meta" => Word::Neutral,
-        _ => return None,
-    })
+const VOCABULARY: &[(Word, &[&str])] = &[
+    (Word::Frame, &[
+        "navbar", "megamenu", "submenu", "breadcrumb", "breadcrumbs", "cookie", "consent", "gdpr",
+        "minicart", "offcanvas",
+    ]),
+    (Word::Control, &["share", "sharing", "skip", "helpful", "pagination"]),
+    (Word::Furniture, &[
+        "nav", "navigation", "menu", "footer", "sidebar", "social", "related", "newsletter",
+        "subscribe", "signup", "modal", "popup", "ad", "ads", "advert", "advertisement", "promo",
+        "pager", "toc", "feedback", "cta", "respond", "signature", "recommended", "recommendations",
+        "popular", "trending", "toolbar", "drawer", "cart", "login", "topbar", "copyright",
+        "actions", "filters", "facets", "reactions", "dropdown", "announcement", "subscription",
+        "upsell", "wishlist", "tooltip", "btn", "sig", "controls", "avatar", "badges", "sort",
+        "filter", "swatches",
+    ]),
+    (Word::Comments, &["comment", "comments", "commentlist", "reviews"]),
+    (Word::Header, &["header"]),
+    (Word::Site, &["site", "global", "top", "mobile"]),
+    (Word::Post, &["post", "entry", "article", "blog", "story", "markdown"]),
+    (Word::Body, &["content", "body"]),
+    (Word::Neutral, &[
+        "main", "page", "primary", "secondary", "left", "right", "bottom", "side", "wrap",
+        "wrapper", "container", "inner", "outer", "area", "box", "block", "section", "bar",
+        "banner", "notice", "list", "item", "items", "link", "links", "button", "buttons", "icons",
+        "posts", "articles", "products", "stories", "form", "widget", "widgets", "info", "bio",
+        "card", "sticky", "desktop", "mega", "overlay", "panel", "message", "single", "about", "to",
+        "this", "was", "js", "c", "l", "wp", "module", "component", "user", "text", "title",
+        "details", "description", "slot", "unit", "product", "group", "row", "col", "grid",
+        "carousel", "slider", "customer", "thread", "topic", "heading", "holder", "media", "sub",
+        "inline", "floating", "email", "author", "meta",
+    ]),
+];
+
+const SLOTS: usize = 1024;
+
+/// The vocabulary by its hashes. Words that collide take the next slot.
+static MEANINGS: [Option<(u32, Word)>; SLOTS] = {
+    let (mut slots, mut group) = ([None; SLOTS], 0);
+    while group < VOCABULARY.len() {
+        let ((meaning, words), mut index) = (VOCABULARY[group], 0);
+        while index < words.len() {
+            let hash = names::hash(words[index]);
+            let mut at = hash as usize;
+            while slots[at % SLOTS].is_some() {
+                at += 1;
+            }
+            slots[at % SLOTS] = Some((hash, meaning));
+            index += 1;
+        }
+        group += 1;
+    }
+    slots
+};
+
+#[inline]
+fn meaning(hash: u32) -> Option<Word> {
+    let mut probes = (hash as usize % SLOTS..).map_while(|at| MEANINGS[at % SLOTS]);
+    probes.find(|known| known.0 == hash).map(|known| known.1)
 }
 
 /// Whether an element names who wrote a post, or when.
 pub(super) fn is_credit(document: &Document, node: NodeId) -> bool {
-    document.tag(node) == Tag::Time || mentions(document, node, &["author", "username", "creator"])
+    const WORDS: [u32; 3] = names::hashes(["author", "username", "creator"]);
+    document.tag(node) == Tag::Time || mentions(document, node, &WORDS)
 }
 
 pub(super) fn is_footnote(document: &Document, node: NodeId) -> bool {
-    mentions(document, node, &["footnote", "footnotes", "endnote", "endnotes"])
+    const WORDS: [u32; 4] = names::hashes(["footnote", "footnotes", "endnote", "endnotes"]);
+    mentions(document, node, &WORDS)
 }
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.
 pub(super) fn is_note(document: &Document, aside: NodeId) -> bool {
-    let words = ["note", "tip", "warning", "caution", "danger", "callout", "admonition", "quote"];
-    mentions(document, aside, &words) || is_footnote(document, aside)
+    const WORDS: [u32; 8] = names::hashes(["note", "tip", "warning", "caution", "danger", "callout", "admonition", "quote"]);
+    mentions(document, aside, &WORDS) || is_footnote(document, aside)
 }
 
 /// Looks at parts of names, and so may only be a reason to keep something.
-fn mentions(document: &Document, node: NodeId, wanted: &[&str]) -> bool {
+fn mentions(document: &Document, node: NodeId, wanted: &[u32]) -> bool {
     // Many runs may ask about one element, so little of it is read.
     let attrs = document.raw_attrs(node).take(12).filter(|(_, value)| value.len() < 400);
-    let names = attrs.filter(|(name, _)| matches!(*name, "class" | "role" | "itemprop"));
-    let mut words = names.flat_map(|(_, value)| words_of(value));
-    words.any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted.as_bytes())))
+    let mut lists = attrs.filter(|(name, _)| matches!(*name, "class" | "role" | "itemprop"));
+    let is_wanted = |name: Name| name.words().any(|word| wanted.contains(&word.hash));
+    lists.any(|(_, list)| names::of(document, list).any(is_wanted))
 }
 
 /// Whether a `<button>` names a tab or a folded section, and so stands for a heading.

@@ -3,9 +3,10 @@
 use sitesheaf_html::{Document, NodeId, Tag};
 
 use super::hashing::{self, Tally, mix};
+use super::names::Word;
 use super::outline::Run;
 use super::roles::{self, Role};
-use super::{Model, Outline};
+use super::{Model, Outline, names};
 
 /// A block with more of the page's prose than this is a wrapper, whatever it is called.
 const LARGEST_CLUTTER: f32 = 0.8;
@@ -133,7 +134,7 @@ impl<'a> Survey<'a> {
         let (mut signature, mut id, mut is_named) = (mix(1, tag as u32), 0, false);
         for (name, value) in naming_attrs(document, node) {
             let hash = if name == "id" { &mut id } else { &mut signature };
-            *hash = hashing::of_bytes(*hash, value.as_bytes());
+            *hash = hashing::of_start(*hash, document.with_slack(value), value.len());
             is_named |= name == "class";
         }
         let known = self.known.at(mix(signature, id));
@@ -166,14 +167,16 @@ pub fn name_buckets(document: &Document, node: NodeId, mut each: impl FnMut(usiz
     let tag = document.name(node);
     each(hashing::bucket(hashing::of_bytes(1, tag.as_bytes())));
     let custom = (document.tag(node) == Tag::Other).then_some(tag);
-    let names = naming_attrs(document, node).map(|(_, value)| value).chain(custom);
-    for name in names.flat_map(str::split_ascii_whitespace).take(MOST_NAMES) {
-        let mut last = None;
-        for word in roles::words_of(name).filter(|word| word.len() > 1).take(MOST_NAMES) {
-            let word = hashing::of_bytes(2, word);
-            each(hashing::bucket(word));
-            if let Some(last) = last.replace(word) {
-                each(hashing::bucket(mix(mix(last, 5), word)));
+    let mut room = MOST_NAMES;
+    for list in naming_attrs(document, node).map(|(_, value)| value).chain(custom) {
+        for name in names::of(document, list).take(room) {
+            room -= 1;
+            let mut last = None;
+            for Word { hash, .. } in name.words().filter(|word| word.length > 1).take(MOST_NAMES) {
+                each(hashing::bucket(hash));
+                if let Some(last) = last.replace(hash) {
+                    each(hashing::bucket(mix(mix(last, 5), hash)));
+                }
             }
         }
     }

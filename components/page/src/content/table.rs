@@ -60,7 +60,7 @@ pub fn distance(from: u32, to: u32) -> i8 {
 /// From 0 for none to 64 for all.
 #[inline]
 pub fn share(part: u32, whole: u32) -> i8 {
-    (64.0 * part as f32 / whole.max(1) as f32).min(127.0) as i8
+    (64 * u64::from(part) / u64::from(whole.max(1))).min(127) as i8
 }
 
 #[inline]
