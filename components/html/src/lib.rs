@@ -47,7 +47,7 @@ mod walk;
 
 pub use encoding::{decode, sniff_encoding};
 pub use node_set::NodeSet;
-pub use parser::parse;
+pub use parser::{parse, parse_xhtml};
 pub use tag::Tag;
 pub use tree::{Document, NodeId};
 pub use walk::{Edge, Walk};

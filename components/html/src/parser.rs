@@ -27,7 +27,15 @@ pub(crate) fn builder_options() -> TreeBuilderOpts {
 
 /// Parses a whole document. An owned `String` becomes the tree's storage without a copy.
 pub fn parse(source: impl Into<String>) -> Document {
-    let mut source = source.into();
+    parse_as(source.into(), false)
+}
+
+/// As [`parse`], except that any tag can close itself.
+pub fn parse_xhtml(source: impl Into<String>) -> Document {
+    parse_as(source.into(), true)
+}
+
+fn parse_as(mut source: String, is_xhtml: bool) -> Document {
     let mut has_nulls = false;
     if memchr2(b'\r', 0, source.as_bytes()).is_some() {
         has_nulls = memchr(0, source.as_bytes()).is_some();
@@ -44,6 +52,7 @@ pub fn parse(source: impl Into<String>) -> Document {
         has_nulls,
         scratch: String::new(),
         attr_lists: BTreeMap::new(),
+        is_xhtml,
         shortcut: Shortcut::default(),
         limits: Limits::default(),
         flattened: Vec::new(),
@@ -76,6 +85,7 @@ struct Parser<'a> {
     source: &'a str,
     lexer: Lexer<'a>,
     has_nulls: bool,
+    is_xhtml: bool,
     scratch: String,
     /// The distinct attribute lists of formatting elements, by a canonical spelling.
     attr_lists: BTreeMap<String, Span>,
@@ -174,7 +184,7 @@ impl Parser<'_> {
         sink.text_parent.set(None);
         self.send(token);
         if let Some(parent) =
-            sink.text_parent.get().filter(|_| !self.has_nulls && self.flattened.is_empty())
+            sink.text_parent.get().filter(|_| !self.has_nulls && !self.is_xhtml && self.flattened.is_empty())
         {
             self.shortcut.begin(&sink.document.borrow(), parent, is_blank, sink.barred.get());
         }
@@ -268,10 +278,19 @@ impl Parser<'_> {
         let passed = if is_image { vec![stand_in(attrs)] } else { self.attrs_to_pass(tag, attrs) };
         sink.pending.set((tag, attrs));
         let earlier = sink.newest.get();
+        let is_foreign = self.is_xhtml
+            && (matches!(tag, Tag::Svg | Tag::Math)
+                || self.builder.adjusted_current_node_present_but_not_in_html_namespace());
         let outcome = self.send_tag(stock::StartTag, name, passed, markup.self_closing);
         sink.pending.set((Tag::Document, Span::default()));
 
         let (content, has_references) = match outcome {
+            _ if self.is_xhtml && markup.self_closing && !is_foreign => {
+                // `</br>` would make another.
+                return if tag != Tag::Br {
+                    self.close(self.atom(markup, tag));
+                };
+            }
             TokenSinkResult::Plaintext => (self.lexer.rest(), false),
             TokenSinkResult::RawData(RawKind::ScriptData) => (self.lexer.script(), false),
             TokenSinkResult::RawData(kind) => {

@@ -31,6 +31,7 @@ pub fn other_than_html(body: &[u8], content_type: Option<&str>) -> Option<String
         // Servers give these to files whose kind they do not know, and to XHTML.
         "application/octet-stream" | "application/xml" | "text/xml" if is_html() => return None,
         "" | "text/html" | "application/xhtml+xml" => match start {
+            _ if is_web_archive(start) => "multipart/related (MHTML: save the page as HTML instead)",
             _ if is_utf16 || is_html() => return None,
             _ if is_binary(start) => "application/octet-stream",
             [b'{' | b'[', ..] if serde_json::from_slice::<serde::de::IgnoredAny>(body).is_ok() => {
@@ -41,6 +42,19 @@ pub fn other_than_html(body: &[u8], content_type: Option<&str>) -> Option<String
         other => other,
     };
     Some(kind.into())
+}
+
+/// Whether tags may close themselves, as in `<script src="a.js"/>`.
+pub fn is_xhtml(body: &[u8], content_type: Option<&str>) -> bool {
+    match content_type {
+        Some(header) => contains_ignoring_case(header.as_bytes(), "xml"),
+        None => body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(body).starts_with(b"<?xml"),
+    }
+}
+
+fn is_web_archive(start: &[u8]) -> bool {
+    !start.starts_with(b"<")
+        && ["mime-version:", "multipart/related"].iter().all(|it| contains_ignoring_case(start, it))
 }
 
 /// A stray control byte occurs in real pages, and in binary data about one byte in ten is one.

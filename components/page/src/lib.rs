@@ -31,7 +31,7 @@ pub use bindings::exports::sitesheaf::parse::select::Selection;
 pub use content::{Model, training};
 use landmarks::Landmarks;
 use request::Request;
-use sitesheaf_html::{Document, decode, parse};
+use sitesheaf_html::{Document, decode, parse, parse_xhtml};
 use sitesheaf_schema::Schema;
 
 /// The parts of the work on a page, for measuring them.
@@ -116,6 +116,7 @@ fn run(
 fn read(body: Vec<u8>, content_type: Option<&str>) -> Result<Document, String> {
     match kind::other_than_html(&body, content_type) {
         Some(kind) => Err(kind),
+        None if kind::is_xhtml(&body, content_type) => Ok(parse_xhtml(decode(body, content_type))),
         None => Ok(parse(decode(body, content_type))),
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use similar::{ChangeTag, TextDiff};
-use sitesheaf_engine::Fatal;
+use sitesheaf_engine::{Client, Fatal};
 use sitesheaf_engine::publish::links;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_128;
@@ -17,7 +17,7 @@ use crate::{Api, ApiError, timestamp};
 const DIFF_TIME: Duration = Duration::from_millis(200);
 
 pub struct Tracking {
-    /// Scrapes are compared only if they have the same tag, and ask for the same part of the page.
+    /// Scrapes are compared only if they have the same tag and secrets, and ask for the same part of the page.
     history: String,
     wants_diff: bool,
 }
@@ -51,6 +51,14 @@ impl Tracking {
         let history =
             json!([tag, options.only_main_content.unwrap_or(true), included, excluded]).to_string();
         Ok(Self { history, wants_diff: !modes.is_empty() })
+    }
+
+    /// What was seen with some secrets is never shown to a caller who has others.
+    pub fn keep_apart(&mut self, client: &Client, named: &Url) {
+        let identity = client.credentials().identity(named);
+        if !identity.is_empty() {
+            self.history += &format!(" {:032x}", xxh3_128(&identity));
+        }
     }
 }
 

@@ -40,6 +40,9 @@ pub struct Config {
     pub limits: Limits,
     /// For a host that cannot work in the background. It also serves nobody without a key.
     pub slices: Option<Slices>,
+    /// For hosts that may meet in one store by chance: the settings that decide what is
+    /// fetched, and how. A host works only on jobs that were started or resumed under its own.
+    pub operator: Option<String>,
 }
 
 #[derive(Clone, Debug)]

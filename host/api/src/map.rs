@@ -16,13 +16,16 @@ use crate::types::{MapRequest, Mapped, MappedLink, ScrapeOptions, SitemapUse};
 use crate::{Api, ApiError};
 
 const DEFAULT_LIMIT: u64 = 5_000;
+const PAGE_ENDINGS: [&str; 9] =
+    [".html", ".htm", ".xhtml", ".shtml", ".php", ".asp", ".aspx", ".jsp", ".cfm"];
 const LIST_ENDINGS: [&str; 7] = [".xml", ".gz", ".txt", ".rss", ".atom", ".json", ".csv"];
 
 /// Whether `url` is `root`, or below it. A root that names a file stands for its folder.
 pub fn is_under(url: &Url, root: &Url) -> bool {
     let path = root.path().trim_end_matches('/');
-    let folder =
-        path.rsplit_once('/').filter(|(_, name)| name.contains('.') && !root.path().ends_with('/'));
+    // `v1.2` and `node.js` are folders.
+    let is_file = |name: &str| PAGE_ENDINGS.iter().any(|it| name.to_ascii_lowercase().ends_with(it));
+    let folder = path.rsplit_once('/').filter(|(_, name)| is_file(name) && !root.path().ends_with('/'));
     let rest = url.path().strip_prefix(folder.map_or(path, |(folder, _)| folder));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -12,10 +12,11 @@ use crate::{Api, ApiError};
 impl Api {
     pub async fn scrape(&self, request: ScrapeRequest) -> Result<Document, ApiError> {
         let _place = self.enter()?;
-        let order = self.order(&request.options, false).await?;
+        let mut order = self.order(&request.options, false).await?;
         let mut url = self.target(&request.url)?;
         url.set_fragment(self.route(&request.url));
         let client = self.client_for(&order, &mut url, |_, _| {})?;
+        order.tracking.iter_mut().for_each(|tracking| tracking.keep_apart(&client, &url));
         let fetching = fetch_page(&client, &*self.parts.parser, &order.parse, url.clone());
         let (mut document, content) = match client.within(order.timeout, fetching).await {
             Ok(saved) => (
@@ -26,6 +27,8 @@ impl Api {
             Err(Failure::Status(status)) => return Ok(Document::of_status(&url, status)),
             Err(failure) => return Err(failure.into()),
         };
+        // Callers look their pages up by the URL as they spelled it.
+        document.metadata.source_url = Some(address::mask_logins(request.url.trim()));
         if let Some(tracking) = &order.tracking {
             document.change_tracking =
                 Some(self.track(tracking, &url, content.as_deref(), None).await?);
@@ -59,12 +62,8 @@ impl Api {
         };
         let mut page = self.parts.parser.page(source, &order.parse).await?;
         if let Some(absence) = page.take_absence() {
-            let error = ApiError::from(Failure::from(absence));
-            return Err(ApiError::new(
-                error.status,
-                error.code,
-                error.error.replace("http 200 but ", ""),
-            ));
+            let failure = Failure::from(absence);
+            return Err(ApiError { error: failure.of_file(), ..failure.into() });
         }
         let mut document = Document::of_page(&page, &page.links, &order);
         document.metadata.url = url.map(String::from);

@@ -12,7 +12,7 @@ mod terminal;
 use std::num::NonZero;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use sitesheaf::engine::Fatal;
 
 use crate::args::{Cli, Command};
@@ -30,7 +30,8 @@ pub enum Exit {
 }
 
 fn main() -> ExitCode {
-    let exit = match Cli::try_parse_from(args::spread(std::env::args_os())) {
+    let matches = args::definition().try_get_matches_from(args::spread(std::env::args_os()));
+    let exit = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => run(cli.command).unwrap_or_else(report),
         Err(error) if error.to_string().starts_with("error:") => {
             terminal::say(args::one_line(&error));
@@ -42,6 +43,14 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> anyhow::Result<Exit> {
+    // The usual soft limit of 1,024 is too low for a high --concurrency.
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, getrlimit, setrlimit};
+        let mut files = getrlimit(Resource::Nofile);
+        files.current = files.maximum.map(|most| most.min(1 << 16)).max(files.current);
+        let _ = setrlimit(Resource::Nofile, files);
+    }
     // Parsing has its own threads. With few cores, more threads for the network only add hand-overs.
     let mut runtime = match std::thread::available_parallelism().map_or(1, NonZero::get) / 4 {
         0 | 1 => tokio::runtime::Builder::new_current_thread(),
@@ -69,6 +78,8 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Command::Export(args) => commands::shared::export(args).await,
             Command::Cancel(args) => commands::shared::cancel(args).await,
             Command::Delete(args) => commands::shared::delete(args).await,
+            Command::Completions { shell } => commands::manual::completions(shell),
+            Command::Man { out } => commands::manual::man(out),
         }
     });
     // A name lookup that hangs must not hold up the exit.

@@ -6,7 +6,6 @@
 // The engine shares its seams through `Arc` on every target, and WASI has one thread.
 #![allow(clippy::arc_with_non_send_sync)]
 
-mod decode;
 mod fetcher;
 mod memory;
 mod parser;
@@ -21,7 +20,7 @@ use http::{Response, StatusCode};
 use http_body_util::{BodyExt, Full};
 use sitesheaf_api::{Api, ApiError, Parts};
 use sitesheaf_edge_stores::{Stores, WasiClock};
-use sitesheaf_engine::seam::{Event, Network, Watcher};
+use sitesheaf_engine::seam::{Network, Unwatched};
 use sitesheaf_engine::{Client, Credentials};
 use spin_sdk::http::{IntoResponse, Request};
 
@@ -48,6 +47,7 @@ async fn answer(request: Request) -> Result<Response<Bytes>, ApiError> {
         renderer: None,
         pacer: stores.pacer.clone(),
         clock: Arc::new(WasiClock),
+        // What a caller should know is in its answer or its job.
         watcher: Arc::new(Unwatched),
     };
     let parts = Parts {
@@ -82,11 +82,4 @@ async fn read(api: &Api, request: Request) -> Result<http::Request<Bytes>, ApiEr
         api.check_size(bytes.len() as u64)?;
     }
     Ok(http::Request::from_parts(head, bytes.into()))
-}
-
-/// What a caller should know is in its answer or its job.
-struct Unwatched;
-
-impl Watcher for Unwatched {
-    fn notice(&self, _: Event) {}
 }

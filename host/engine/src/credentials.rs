@@ -57,7 +57,7 @@ impl Credentials {
 
     pub fn from_portable(portable: Portable, now_secs: u64) -> Self {
         let Portable { origins, origins_are_final, headers, cookie_file, logins } = portable;
-        let value = |text: String| HeaderValue::try_from(text).ok();
+        let value = |text: String| HeaderValue::from_bytes(text.as_bytes()).ok();
         Self {
             origins,
             origins_are_final,
@@ -133,7 +133,7 @@ impl Credentials {
 
     /// All that tells this run from one with other secrets. It covers every origin, since a site can
     /// pass a sign-in on to another through cookies.
-    pub(crate) fn identity(&self, url: &Url) -> Vec<u8> {
+    pub fn identity(&self, url: &Url) -> Vec<u8> {
         let mut parts: Vec<&[u8]> = Vec::new();
         parts.extend(
             self.headers.iter().flat_map(|(name, value)| [name.as_ref(), value.as_bytes()]),

@@ -51,6 +51,8 @@ pub enum Failure {
     Unreadable(String),
     #[error("out of scope: it redirects to {0}")]
     OutOfScope(String),
+    #[error("diverted: it now leads to {0}, which is another page, as when a sign-in has expired")]
+    Diverted(String),
     #[error("too large for the store: over {} KiB", .0 >> 10)]
     TooLargeToStore(usize),
     #[error("abandoned: every worker that took this page died or ran out of time")]
@@ -74,6 +76,11 @@ impl Failure {
             Some(status) => Self::Status(status),
             None => Self::Reported(text),
         }
+    }
+
+    /// Its text, for a page that did not come by HTTP.
+    pub fn of_file(&self) -> String {
+        self.to_string().replace("http 200 but ", "")
     }
 
     /// Whether the same request might succeed in a moment.

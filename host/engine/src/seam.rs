@@ -133,13 +133,11 @@ pub struct Task {
     /// Its line in `urls.txt`, from 1.
     pub index: u64,
     pub url: Url,
-    /// Its host is known to have no template, so the parser need not describe blocks.
-    pub is_plain: bool,
 }
 
 impl Task {
     pub fn new(index: u64, url: Url) -> Self {
-        Self { index, url, is_plain: false }
+        Self { index, url }
     }
 }
 
@@ -195,6 +193,10 @@ pub trait Frontier: Movable + Sharable {
     async fn owner(&self, task: &Task, hops: &[Url], fruitful: bool) -> Result<Owner, Fatal>;
     /// A crawl's frontier also admits the outcomes' links, in the same step.
     async fn acknowledge(&self, outcomes: Arc<[Outcome]>) -> Result<(), Fatal>;
+    /// Whether the task's host is known to have no template, so that the parser need not describe blocks.
+    fn is_plain(&self, _task: &Task) -> bool {
+        false
+    }
     /// For a frontier that others add to: how soon to ask again while visits are under way.
     fn look_again(&self) -> Option<Duration> {
         None
@@ -229,6 +231,12 @@ pub enum Event {
 
 pub trait Watcher: Movable + Sharable {
     fn notice(&self, event: Event);
+}
+
+pub struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn notice(&self, _: Event) {}
 }
 
 /// The seams that fetching needs.

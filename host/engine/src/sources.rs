@@ -71,6 +71,8 @@ pub struct Report {
     pub documents: Vec<String>,
     /// How many documents could not be read to their end. Each was given as a warning.
     pub faults: usize,
+    /// Whether a site's robots.txt gave no sitemaps, so that only the usual places were tried.
+    pub has_guessed: bool,
 }
 
 /// Reads every input. One that gives nothing at all is fatal; a bad child of an index is not.
@@ -155,7 +157,10 @@ impl Lister<'_> {
             self.tolerate(&name, std::mem::replace(&mut result, Ok(())));
         }
         result.map_err(|fault| Fatal::Other(format!("{name}: {fault}")))?;
+        self.read_children().await
+    }
 
+    async fn read_children(&mut self) -> Result<(), Fatal> {
         let width = WINDOW.min(self.client.settings.concurrency).max(1);
         while !self.children.is_empty() && !self.satisfied {
             let window: Vec<_> = self.children.drain(..width.min(self.children.len())).collect();
@@ -174,22 +179,33 @@ impl Lister<'_> {
         url: &Url,
         may_be_folder: bool,
     ) -> Result<Result<(), Fault>, Fatal> {
-        if url.path() != "/" || url.query().is_some() {
-            self.seen.insert(url.clone());
-            let result = self.read(open(self.client, url, false).await).await?;
-            if !(may_be_folder
-                && matches!(result, Err(Fault::Unrecognised(_)))
-                && url.path().ends_with('/'))
-            {
-                return Ok(result);
-            }
-            self.under = Some(url.path().into());
+        if url.path() == "/" && url.query().is_none() {
+            return self.read_site(url).await;
         }
-        let listed = match self.client.sitemaps_of(url).await {
+        self.seen.insert(url.clone());
+        let document = open(self.client, url, false).await;
+        // `/docs` may redirect to `/docs/`.
+        let landed = document.as_ref().ok().and_then(|it| it.url.clone());
+        let folder = [Some(url.clone()), landed].into_iter().flatten().find(|it| {
+            it.path().strip_suffix('/') == Some(url.path().trim_end_matches('/'))
+        });
+        match (self.read(document).await?, folder.filter(|_| may_be_folder)) {
+            (Err(Fault::Unrecognised(_) | Fault::Fetch(Failure::Status(403))), Some(folder)) => {
+                self.under = Some(folder.path().into());
+                self.read_site(&folder).await
+            }
+            (result, _) => Ok(result),
+        }
+    }
+
+    /// Reads the sitemaps that robots.txt lists. Where they have no page for `root`, it tries the
+    /// usual places.
+    async fn read_site(&mut self, root: &Url) -> Result<Result<(), Fault>, Fatal> {
+        let listed = match self.client.sitemaps_of(root).await {
             Ok(Some(listed)) => listed,
             Ok(None) => {
                 self.tolerate(
-                    &format!("{}/robots.txt", address::origin(url)),
+                    &format!("{}/robots.txt", address::origin(root)),
                     Err(Failure::Status(429).into()),
                 );
                 Vec::new()
@@ -197,22 +213,20 @@ impl Lister<'_> {
             Err(_) if self.client.settings.ignore_robots => Vec::new(),
             Err(failure) => return Ok(Err(failure.into())),
         };
-        if !listed.is_empty() {
-            listed.into_iter().for_each(|sitemap| self.enqueue(sitemap, false));
-            return Ok(Ok(()));
-        }
+        let lists_some = !listed.is_empty();
+        listed.into_iter().for_each(|sitemap| self.enqueue(sitemap, false));
+        self.read_children().await?;
+        self.report.has_guessed |= !lists_some;
         let mut result = Ok(());
-        for guess in ["sitemap.xml", "/sitemap.xml"].iter().filter_map(|it| address::join(url, it))
+        for guess in ["sitemap.xml", "/sitemap.xml"].iter().filter_map(|it| address::join(root, it))
         {
-            if self.seen.insert(guess.clone()) {
+            if self.pages > 0 || !self.children.is_empty() {
+                break;
+            } else if self.seen.insert(guess.clone()) {
                 result = self.read(open(self.client, &guess, true).await).await?;
-                match result {
-                    Err(fault) if self.pages == 0 => {
-                        let text =
-                            format!("robots.txt lists no sitemap, and {guess} gave: {fault}");
-                        result = Err(Fault::Broken(text));
-                    }
-                    _ => break,
+                if let (Err(fault), 0) = (&result, self.pages) {
+                    let text = format!("robots.txt lists no sitemap, and {guess} gave: {fault}");
+                    result = if lists_some { Ok(()) } else { Err(Fault::Broken(text)) };
                 }
             }
         }
@@ -326,12 +340,12 @@ impl Lister<'_> {
         for sitemap in found.sitemaps.iter().filter_map(|text| Url::parse(text).ok()) {
             self.enqueue(sitemap, true);
         }
-        self.pages += found.pages.len();
         if let Some(under) = &self.under {
             found
                 .pages
                 .retain(|page| Url::parse(page).is_ok_and(|it| it.path().starts_with(under)));
         }
+        self.pages += found.pages.len();
         self.satisfied |= self.collector.collect(found.pages)?.is_break();
         Ok(())
     }

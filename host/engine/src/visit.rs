@@ -64,13 +64,15 @@ pub struct Saved {
     pub content_type: Option<String>,
     pub html_bytes: u64,
     pub fetch_ms: u64,
+    /// Whether a redirect that is not permanent led here.
+    pub is_detour: bool,
     _place: Option<SemaphoreGuardArc>,
 }
 
 impl Saved {
     /// A page that was fetched elsewhere.
     pub fn new(url: Url, page: Page, html_bytes: u64, fetch_ms: u64) -> Self {
-        Self { url, page, content_type: None, html_bytes, fetch_ms, _place: None }
+        Self { url, page, content_type: None, html_bytes, fetch_ms, is_detour: false, _place: None }
     }
 }
 
@@ -111,11 +113,6 @@ pub(crate) async fn visit(
         links: Vec::new(),
     };
     let result = match pipeline.work {
-        Work::Parse(parser, options) if task.is_plain && options.blocks => {
-            visit
-                .load(parser, &Arc::new(Options { blocks: false, ..Options::clone(options) }), room)
-                .await
-        }
         Work::Parse(parser, options) => visit.load(parser, options, room).await,
         Work::Probe => visit.probe().await.map_err(Stop::Page),
     };
@@ -159,6 +156,7 @@ struct Visit<'a> {
 
 struct Read {
     page: Page,
+    content_type: Option<String>,
     html_bytes: usize,
     place: SemaphoreGuardArc,
 }
@@ -181,10 +179,12 @@ impl Visit<'_> {
         options: &Arc<Options>,
         room: &ParseRoom,
     ) -> Result<Saved, Stop> {
+        let mut is_detour = false;
         loop {
             let answer = match self.client.hop(&mut self.trail, &PAGE).await? {
                 Hop::Arrived(answer) => answer,
                 Hop::Redirected { for_good } => {
+                    is_detour |= !for_good;
                     self.check_redirect(for_good).await?;
                     continue;
                 }
@@ -195,8 +195,7 @@ impl Visit<'_> {
             if answer.rest.is_some() {
                 return Err(Failure::TooLarge(MAX_PAGE_BYTES).into());
             }
-            let content_type = content_type(&answer.headers);
-            let Read { mut page, html_bytes, place } =
+            let Read { mut page, content_type, html_bytes, place } =
                 self.read(answer, parser, options, room).await?;
             self.links = std::mem::take(&mut page.links);
             match page.take_absence() {
@@ -211,7 +210,7 @@ impl Visit<'_> {
                 }
                 _ => {
                     let place = Some(place).filter(|_| page.content.len() > HUGE_CONTENT_BYTES);
-                    return Ok(Saved { content_type, ..self.saved(page, html_bytes, place) });
+                    return Ok(Saved { content_type, is_detour, ..self.saved(page, html_bytes, place) });
                 }
             }
         }
@@ -243,6 +242,7 @@ impl Visit<'_> {
                 self.trail.follow(rendered.url.as_str())?;
                 self.check_redirect(false).await?;
             }
+            let served_as = content_type(&headers);
             headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
             let mut read = self
                 .parse((headers, rendered.html.into(), Some(slot)), parser, options, room)
@@ -252,7 +252,7 @@ impl Visit<'_> {
                 read.page.absence = Some(Absence::Empty);
             }
             read.page.products = rendered.products;
-            return Ok(read);
+            return Ok(Read { content_type: served_as, ..read });
         }
         Ok(self.parse((headers, body, Some(slot)), parser, options, room).await?)
     }
@@ -267,8 +267,11 @@ impl Visit<'_> {
         let (html_bytes, place) = (body.len(), room.enter(body.len()).await);
         drop(slot);
         let (url, content_type) = (Some(self.trail.end().clone()), content_type(&headers));
-        let page = parser.page(Source { url, content_type, headers, body }, options).await?;
-        Ok(Read { page, html_bytes, place })
+        let is_plain = options.blocks && self.job.is_some_and(|(frontier, task)| frontier.is_plain(task));
+        let plain = is_plain.then(|| Arc::new(Options { blocks: false, ..Options::clone(options) }));
+        let source = Source { url, content_type: content_type.clone(), headers, body };
+        let page = parser.page(source, plain.as_ref().unwrap_or(options)).await?;
+        Ok(Read { page, content_type, html_bytes, place })
     }
 
     async fn check_redirect(&self, for_good: bool) -> Result<(), Stop> {

@@ -99,6 +99,9 @@ pub struct Record {
     pub round_is_due: bool,
     /// Whether the round looked at less than all there is, so that absence means nothing.
     pub partial: bool,
+    /// Whether the last listing found a site's sitemaps without its robots.txt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub has_guessed: Option<bool>,
     pub finished: bool,
     pub elapsed_ms: u64,
     /// In the tree layout, the host whose pages need no folder of their own.

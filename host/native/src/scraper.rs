@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sitesheaf_engine::page::Options;
 use sitesheaf_engine::render::Mode;
 use sitesheaf_engine::seam::{
-    Cache, Clock, Event, Fetcher, Network, Pacer, Parser, Renderer, Watcher,
+    Cache, Clock, Fetcher, Network, Pacer, Parser, Renderer, Unwatched, Watcher,
 };
 use sitesheaf_engine::sources::{self, Input, Report};
 use sitesheaf_engine::{Client, Failure, Fatal, FetchSettings, LocalPacer, Saved, Selection};
@@ -33,12 +33,6 @@ pub struct Seams {
     pub parser: Option<Arc<dyn Parser>>,
     /// Hears of progress and warnings, which otherwise go nowhere.
     pub watcher: Option<Arc<dyn Watcher>>,
-}
-
-struct Unwatched;
-
-impl Watcher for Unwatched {
-    fn notice(&self, _: Event) {}
 }
 
 impl Seams {

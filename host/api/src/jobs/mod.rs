@@ -15,6 +15,8 @@ use crate::{Api, ApiError, timestamp};
 const PREFIX: &str = "api:";
 /// The mark with a job's kind and first URL, which spares a listing each job's whole definition.
 const ABOUT: &str = "about";
+/// The mark with how long a job is kept, in milliseconds, and its [`Config::operator`](crate::Config).
+const TERMS: &str = "terms";
 const PAGES_AN_ANSWER: usize = 1_000;
 const ERRORS_AT_ONCE: usize = 5_000;
 
@@ -25,6 +27,11 @@ fn name_of(id: &str) -> String {
 /// Where a job's secrets are kept, until it has no more use for them.
 fn secrets_key(name: &str) -> String {
     format!("secrets {name}")
+}
+
+fn terms(status: &Status) -> Option<(u64, &str)> {
+    let (keep_ms, operator) = status.marks.get(TERMS)?.split_once(' ')?;
+    Some((keep_ms.parse().unwrap_or(u64::MAX), operator))
 }
 
 impl Api {
@@ -103,7 +110,7 @@ impl Api {
         self.job(id).await
     }
 
-    /// Lets a cancelled or failed job go on.
+    /// Lets a cancelled or failed job go on, under this host's settings.
     pub async fn resume(&self, id: &str) -> Result<Job, ApiError> {
         if let JobState::Cancelled | JobState::Failed = self.job(id).await?.status {
             let _turn = self.room_for_a_job().await?;
@@ -111,8 +118,20 @@ impl Api {
                 self.parts.store.mark(&name_of(id), mark, None).await?;
             }
         }
+        self.take_on(&name_of(id)).await?;
         self.parts.foreman.iter().for_each(|foreman| foreman.job_is_ready());
         self.job(id).await
+    }
+
+    async fn take_on(&self, name: &str) -> Result<(), ApiError> {
+        let Some(operator) = &self.config.operator else { return Ok(()) };
+        let terms = format!("{} {operator}", self.config.limits.keep.as_millis());
+        Ok(self.parts.store.mark(name, TERMS, Some(&terms)).await?)
+    }
+
+    fn is_foreign(&self, status: &Status) -> bool {
+        let both = self.config.operator.as_deref().zip(terms(status));
+        both.is_some_and(|(own, (_, operator))| own != operator)
     }
 
     /// Removes a job with its pages, and gives its last status.
@@ -127,7 +146,8 @@ impl Api {
     }
 
     fn expiry_ms(&self, status: &Status) -> u64 {
-        status.updated_ms.saturating_add(self.config.limits.keep.as_millis() as u64)
+        let keep_ms = terms(status).map_or(self.config.limits.keep.as_millis() as u64, |it| it.0);
+        status.updated_ms.saturating_add(keep_ms)
     }
 
     /// Where only requests move a job on, one that nobody asks about has been given up.
@@ -139,7 +159,10 @@ impl Api {
     fn describe(&self, status: &Status) -> Job {
         let about = status.marks.get(ABOUT).and_then(|about| about.split_once(' '));
         let (kind, url) = about.unwrap_or_default();
-        let warnings: Vec<_> = status.marked(mark::WARNING).collect();
+        let mut warnings: Vec<_> = status.marked(mark::WARNING).collect();
+        if self.is_foreign(status) && status.phase() == Phase::Running {
+            warnings.push("a sheaf with other settings started this job, and this one works on it only if you resume it here");
+        }
         Job {
             id: status.name[PREFIX.len()..].into(),
             kind: kind.into(),

@@ -146,6 +146,7 @@ impl Api {
             store.put("", &secrets_key(&name), Some(&json!(secrets).to_string())).await?;
         }
         store.create(&name, definition).await?;
+        self.take_on(&name).await?;
         store.mark(&name, ABOUT, Some(about)).await?;
         if let Some(urls) = listed {
             store.admit_listed(&name, urls).await?;

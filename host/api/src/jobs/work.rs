@@ -8,14 +8,14 @@ use async_trait::async_trait;
 use sitesheaf_engine::crawl::Scope;
 use sitesheaf_engine::page::Link;
 use sitesheaf_engine::seam::{Fetcher, Request, Response, Task};
-use sitesheaf_engine::shared::{Duties, Holder, Phase, Rules, Shift, mark};
+use sitesheaf_engine::shared::{Duties, Holder, Phase, Rules, Shift, Status, mark};
 use sitesheaf_engine::{Failure, Fatal, Saved, Work, lock};
 use url::Url;
 use uuid::Uuid;
 
 use super::bounds::Bounds;
 use super::start::{Secrets, Spec};
-use super::{name_of, secrets_key};
+use super::{ABOUT, name_of, secrets_key};
 use crate::map::{Gathered, Warnings, is_list};
 use crate::order::Order;
 use crate::types::{Document, Job, JobState, SitemapUse};
@@ -35,6 +35,11 @@ impl Api {
     /// Any number of calls can work on one job at once. An error leaves the job as it was.
     pub async fn work(&self, id: &str, stop: impl Future<Output = ()>) -> Result<(), ApiError> {
         let (name, store) = (name_of(id), &*self.parts.store);
+        // A job that has no `ABOUT` yet may have its terms still to come.
+        let is_ours = |status: Status| status.marks.contains_key(ABOUT) && !self.is_foreign(&status);
+        if self.config.operator.is_some() && !store.status(&name).await?.is_some_and(is_ours) {
+            return Ok(());
+        }
         let Some(definition) = store.definition(&name).await? else { return Ok(()) };
         match self.shift(&name, &definition.spec, stop).await {
             // The job itself is at fault, and would be so each time.
@@ -100,6 +105,7 @@ impl Api {
         for mut url in secrets.logins {
             client.credentials().take_login(&mut url);
         }
+        order.tracking.iter_mut().for_each(|tracking| tracking.keep_apart(&client, &spec.url));
         let bounds = spec.crawl.as_ref().map(|crawl| Bounds::new(crawl, &spec.url)).transpose()?;
         let crawl = bounds.as_ref().map(Bounds::crawl);
         let max_urls =

@@ -56,7 +56,7 @@ impl AccessArgs {
 
 fn header(text: &str) -> Option<(HeaderName, HeaderValue)> {
     let (name, value) = text.split_once(':').filter(|(_, value)| !value.starts_with("//"))?;
-    let mut value = HeaderValue::try_from(value.trim()).ok()?;
+    let mut value = HeaderValue::from_bytes(value.trim().as_bytes()).ok()?;
     value.set_sensitive(true);
     Some((name.trim().parse().ok()?, value))
 }

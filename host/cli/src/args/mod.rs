@@ -6,6 +6,7 @@
 pub mod access;
 pub mod browser;
 mod content;
+mod examples;
 mod fetch;
 mod output;
 pub mod plugin;
@@ -13,8 +14,9 @@ pub mod state;
 
 use std::ffi::OsString;
 use std::num::NonZero;
+use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use sitesheaf::engine::Selection;
 
 pub use self::access::AccessArgs;
@@ -28,19 +30,16 @@ use crate::commands::{self, batch, bulk, convert, crawl, map, rank, status, vali
 
 /// Turns whole sites into clean Markdown.
 #[derive(Parser)]
-#[command(name = "sheaf", version, max_term_width = 100, after_help = EXAMPLES)]
+#[command(name = "sheaf", version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
 }
 
-const EXAMPLES: &str = "\
-Examples:
-  sheaf bulk https://example.com --out pages
-  sheaf bulk --out pages --resume
-  sheaf crawl https://example.com/docs/ --allow /docs/ --out pages --track-changes
-  sheaf convert https://example.com/guide.html
-  sheaf map https://example.com/sitemap.xml --include /docs/";
+/// What `--help`, the man pages and the completions are all made from.
+pub fn definition() -> clap::Command {
+    examples::add(Cli::command())
+}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -75,6 +74,14 @@ pub enum Command {
     /// Start or check a plugin: an extractor of your own, run in the sandbox
     #[command(subcommand)]
     Plugin(commands::plugin::Command),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write one for each command to a folder
+    Man {
+        /// The folder, such as ~/.local/share/man/man1
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]

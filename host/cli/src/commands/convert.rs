@@ -109,7 +109,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
         (_, Some(_)) => return usage("--out is for a folder; one page goes to standard output"),
         (Source::File(path), None) => converter.file(path, args.base_url).await,
         (Source::Stdin | Source::Pages(_), None) => {
-            converter.read(io::stdin(), args.base_url).await
+            converter.read(io::stdin(), args.base_url, None).await
         }
         (Source::Url(url), None) => {
             let saved = converter.scraper.page(url.clone(), &converter.options).await;
@@ -122,23 +122,24 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
 
 impl Converter {
     async fn file(&self, path: &Path, url: Option<Url>) -> anyhow::Result<String> {
-        self.read(File::open(path)?, url).await
+        let is_xhtml = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("xhtml"));
+        self.read(File::open(path)?, url, is_xhtml.then(|| "application/xhtml+xml".into())).await
     }
 
-    async fn read(&self, input: impl Read, url: Option<Url>) -> anyhow::Result<String> {
+    async fn read(&self, input: impl Read, url: Option<Url>, content_type: Option<String>) -> anyhow::Result<String> {
         let mut body = Vec::new();
         if input.take(MAX_PAGE_BYTES + 1).read_to_end(&mut body)? as u64 > MAX_PAGE_BYTES {
             bail!(Failure::TooLarge(MAX_PAGE_BYTES));
         }
         let source =
-            page::Source { url: url.clone(), body: body.into(), ..page::Source::default() };
+            page::Source { url: url.clone(), content_type, body: body.into(), ..page::Source::default() };
         let mut page = self.scraper.sandbox.page(source, &self.options).await?;
         match page.take_absence() {
             None => Ok(self.render(page, url.as_ref())),
             Some(Absence::Empty) if self.options.selector.is_some() => {
                 bail!("--selector matched no content")
             }
-            Some(absence) => bail!(Failure::from(absence).to_string().replace("http 200 but ", "")),
+            Some(absence) => bail!(Failure::from(absence).of_file()),
         }
     }
 

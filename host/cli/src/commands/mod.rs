@@ -5,6 +5,7 @@ pub mod bulk;
 pub mod convert;
 pub mod crawl;
 mod job;
+pub mod manual;
 pub mod map;
 pub mod mcp;
 pub mod plugin;

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
+use sitesheaf::engine::Failure;
 use sitesheaf::{Kind, UrlResult};
 
 use super::job::{Finished, JobArgs};
@@ -25,7 +26,10 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     plan.job.selection.shuffle = false;
     args.filter.apply(&mut plan.job.selection);
     let Some(finished) = plan.run().await? else { return Ok(Exit::Stopped) };
-    print_live(&finished, |url, error| say(format_args!("dead: {url}: {error}")))?;
+    print_live(&finished, |url, error| {
+        let verdict = if error == Failure::Robots.to_string() { "not checked" } else { "dead" };
+        say(format_args!("{verdict}: {url}: {error}"))
+    })?;
     finished.exit()
 }
 

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 use futures::future::OptionFuture;
-use sitesheaf::engine::{Client, Credentials};
+use serde_json::json;
+use sitesheaf::engine::{Client, Credentials, address};
 use sitesheaf::stores::open_sqlite;
 use sitesheaf::{Access, HttpFetcher, Sandbox, Seams};
 use sitesheaf_api::{Api, Config, Limits, Parts};
@@ -61,6 +62,11 @@ impl ServiceArgs {
         let proxy = self.proxy.as_deref().map(access::proxy).transpose()?;
         let mut access = Access { proxy: proxy.clone(), ..Access::default() };
         self.browser.apply(&mut settings.render, &mut access.browser)?;
+        let plugins = self.plugins.into_plugins().load(Progress::shared()).await?;
+        // `serve` and each `mcp` use the same file by default, whatever their flags.
+        let ways = (settings.allow_private, settings.ignore_robots, settings.render.mode, plugins.is_empty());
+        let via = proxy.as_ref().map(address::host);
+        let operator = self.state.is_none().then(|| json!([ways, via]).to_string());
         let shared =
             OptionFuture::from(self.state.as_deref().map(state::connect)).await.transpose()?;
         let seams = Seams { pacer: shared.as_ref().map(|it| it.pacer.clone()), ..Seams::default() };
@@ -68,7 +74,7 @@ impl ServiceArgs {
         let client = Client::new(network, settings, Credentials::default())?;
         let unverified =
             self.allow_skip_tls.then(|| HttpFetcher::unverified(proxy.as_ref())).transpose()?;
-        let sandbox = Sandbox::new(self.plugins.into_plugins().load(Progress::shared()).await?)?;
+        let sandbox = Sandbox::new(plugins)?;
         // Compiled now, and not on the first caller's time.
         sandbox.check(&Arc::default()).await?;
         let store = match shared {
@@ -95,7 +101,7 @@ impl ServiceArgs {
             foreman: Some(foreman.clone()),
         };
         Ok(Service {
-            api: Arc::new(Api::new(Config { key, limits, slices: None }, parts)),
+            api: Arc::new(Api::new(Config { key, limits, slices: None, operator }, parts)),
             foreman,
         })
     }

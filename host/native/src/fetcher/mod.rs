@@ -2,6 +2,7 @@
 
 mod cache;
 mod dns;
+mod pool;
 pub mod tls;
 
 use std::error::Error;
@@ -9,20 +10,26 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::stream;
+use http::header::ACCEPT_ENCODING;
 use hyper_util::client::proxy::matcher::Matcher;
+use reqwest::ClientBuilder;
 use sitesheaf_engine::seam::{Fetcher, Request, Response};
-use sitesheaf_engine::{Failure, Fatal, address};
+use sitesheaf_engine::{Failure, Fatal, address, coding};
 use url::Url;
 
 pub use self::cache::FolderCache;
 use self::dns::{Names, PrivateAddress, Resolver};
+use self::pool::Pool;
+
+/// hyper's default of 100 is too few for some sites' cookies.
+const MOST_HEADERS: usize = 256;
 
 /// HTTP/1.1 and HTTP/2, with decompression and proxies.
 pub struct HttpFetcher {
     /// Connects anywhere, which it must to reach a proxy.
-    open: reqwest::Client,
+    open: Pool,
     /// Connects only to public addresses. It shares no connection with `open`.
-    guarded: reqwest::Client,
+    guarded: Pool,
     public_names: Resolver,
     /// The environment's proxies; `None` when one proxy was given for everything.
     environment: Option<Matcher>,
@@ -42,30 +49,31 @@ impl HttpFetcher {
     fn build(proxy: Option<&Url>, verifies: bool) -> Result<Self, Fatal> {
         let tls = tls::config(verifies).map_err(|error| Fatal::Other(format!("TLS: {error}")))?;
         let names = Arc::new(Names::default());
-        let builder = |resolver: Resolver| {
+        let builder = move |resolver: &Resolver| {
             reqwest::Client::builder()
                 .tls_backend_preconfigured(tls.clone())
-                .dns_resolver(resolver)
+                .dns_resolver(resolver.clone())
                 .redirect(reqwest::redirect::Policy::none())
+                .http1_max_headers(MOST_HEADERS)
                 .http1_allow_obsolete_multiline_headers_in_responses(true)
                 .http1_ignore_invalid_headers_in_responses(true)
                 .http1_allow_spaces_after_header_name_in_responses(true)
         };
         let broken = |error| Fatal::Other(format!("cannot set up HTTP: {}", root_cause(&error)));
         let public_names = Resolver { names: names.clone(), public_only: true };
-        let mut open = builder(Resolver { names, public_only: false });
-        if let Some(proxy) = proxy {
-            open = open.proxy(reqwest::Proxy::all(proxy.clone()).map_err(broken)?);
-        }
+        let (any_name, only_public) = (Resolver { names, public_only: false }, public_names.clone());
+        let through = proxy.cloned().map(reqwest::Proxy::all).transpose().map_err(broken)?;
+        let direct = builder.clone();
+        let open = move || through.iter().cloned().fold(builder(&any_name), ClientBuilder::proxy);
         Ok(Self {
-            open: open.build().map_err(broken)?,
-            guarded: builder(public_names.clone()).no_proxy().build().map_err(broken)?,
+            open: Pool::new(Box::new(open)).map_err(broken)?,
+            guarded: Pool::new(Box::new(move || direct(&only_public).no_proxy())).map_err(broken)?,
             public_names,
             environment: proxy.is_none().then(Matcher::from_system),
         })
     }
 
-    async fn client_for(&self, request: &Request) -> Result<&reqwest::Client, Failure> {
+    async fn pool_for(&self, request: &Request) -> Result<&Pool, Failure> {
         if request.may_be_private {
             return Ok(&self.open);
         }
@@ -86,19 +94,22 @@ impl HttpFetcher {
 #[async_trait]
 impl Fetcher for HttpFetcher {
     async fn fetch(&self, request: Request) -> Result<Response, Failure> {
-        let client = self.client_for(&request).await?;
+        let origin = address::origin(&request.url);
+        let failed = |error| failure(origin, &error);
+        let client = self.pool_for(&request).await?.client_for(origin).map_err(failed)?;
         let mut outgoing = reqwest::Request::new(request.method, request.url.clone());
         *outgoing.headers_mut() = request.headers;
+        outgoing.headers_mut().insert(ACCEPT_ENCODING, coding::ACCEPTED);
         *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
-        let sent = client.execute(outgoing).await;
-        let mut response = sent.map_err(|error| failure(address::origin(&request.url), &error))?;
-        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        let mut response = client.execute(outgoing).await.map_err(failed)?;
+        let (status, mut headers) = (response.status(), std::mem::take(response.headers_mut()));
         let body = stream::try_unfold(response, |mut response| async {
             let chunk =
                 response.chunk().await.map_err(|error| Failure::Body(root_cause(&error)))?;
             Ok(chunk.map(|chunk| (chunk, response)))
         });
-        Ok(Response { status, headers, body: Box::pin(body) })
+        let body = coding::decode(&mut headers, Box::pin(body));
+        Ok(Response { status, headers, body })
     }
 }
 

@@ -85,6 +85,15 @@ pub fn save(
     }
 }
 
+/// Whether a page that an earlier round saved is now sent, for the time being, to one with another title.
+pub fn is_diverted(db: &Connection, task: &Task, saved: &Saved) -> Result<bool, Fatal> {
+    if !saved.is_detour || saved.url == task.url {
+        return Ok(false);
+    }
+    let query = "SELECT 1 FROM pages WHERE number = ? AND final_url IS NULL AND title != ?";
+    db.prepare_cached(query).sql()?.exists((task.index as i64, &saved.page.title)).sql()
+}
+
 /// What a browser's step gave, as JSON. A screenshot is saved, and gives its path.
 fn product(job: &Job, task: &Task, product: &Product) -> Result<String, Fatal> {
     let text = match product {

@@ -3,7 +3,7 @@
 //! Writing a batch begins a transaction and acknowledging it commits, so a page counts as done only
 //! together with everything that follows from it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -25,9 +25,13 @@ use crate::{Job, Layout};
 
 const SINK_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The hosts whose templates have turned out to be empty.
+type PlainHosts = Arc<Mutex<HashSet<String>>>;
+
 pub struct Store {
     db: Arc<Mutex<Connection>>,
     run: Arc<Mutex<Run>>,
+    plain_hosts: PlainHosts,
 }
 
 struct Run {
@@ -37,6 +41,7 @@ struct Run {
     sinks: Sinks,
     sinks_fed: Instant,
     timeline: Timeline,
+    plain_hosts: PlainHosts,
     /// The count of saved pages at which a crawl next looks for its templates' samples.
     next_sampling: u64,
     watcher: Arc<dyn Watcher>,
@@ -60,7 +65,9 @@ impl Store {
         ledger::write_urls(&files, &db)?;
         drop(db);
         watcher.notice(frontier.progress());
+        let plain_hosts = PlainHosts::default();
         let run = Run {
+            plain_hosts: plain_hosts.clone(),
             job,
             files,
             frontier,
@@ -70,7 +77,7 @@ impl Store {
             next_sampling: 0,
             watcher,
         };
-        Ok(Self { db: shared, run: Arc::new(Mutex::new(run)) })
+        Ok(Self { db: shared, run: Arc::new(Mutex::new(run)), plain_hosts })
     }
 
     /// After a finished run, makes what needs all the pages. After any, brings the sinks up to date.
@@ -121,9 +128,17 @@ impl Run {
         for Outcome { task, result, .. } in outcomes {
             let host = address::host(&task.url);
             if !known.contains_key(host) {
-                known.insert(host, templates::frozen(db, host).sql()?);
+                let template = templates::frozen(db, host).sql()?;
+                if template.as_ref().is_some_and(|it| it.is_empty()) {
+                    lock(&self.plain_hosts).insert(host.into());
+                }
+                known.insert(host, template);
             }
             match result {
+                Ok(saved) if pages::is_diverted(db, task, saved)? => {
+                    let failure = Failure::Diverted(saved.url.to_string());
+                    pages::fail(db, &self.files, &self.job, task.index as i64, &failure)?
+                }
                 Ok(saved) => {
                     pages::save(db, &self.files, &self.job, (task, saved), known[host].as_ref())?
                 }
@@ -182,19 +197,11 @@ impl Run {
 #[async_trait]
 impl seam::Frontier for Store {
     async fn lease(&self, room: Room) -> Result<Vec<Task>, Fatal> {
-        self.blocking(move |run, db| {
-            let mut tasks = run.numbering(db, |frontier| frontier.lease(db, &room))?;
-            for same_host in
-                tasks.chunk_by_mut(|a, b| address::host(&a.url) == address::host(&b.url))
-            {
-                let template = templates::frozen(db, address::host(&same_host[0].url)).sql()?;
-                same_host.iter_mut().for_each(|task| {
-                    task.is_plain = template.as_ref().is_some_and(|it| it.is_empty())
-                });
-            }
-            Ok(tasks)
-        })
-        .await
+        self.blocking(move |run, db| run.numbering(db, |frontier| frontier.lease(db, &room))).await
+    }
+
+    fn is_plain(&self, task: &Task) -> bool {
+        lock(&self.plain_hosts).contains(address::host(&task.url))
     }
 
     async fn refusal(

@@ -3,7 +3,6 @@
 use sitesheaf_engine::page::{Options, Page, Source};
 use wasmtime::Store;
 use wasmtime::component::{InstancePre, ResourceAny};
-use wasmtime_wasi::WasiCtxBuilder;
 
 pub use self::bindings::exports::sitesheaf::parse::document::{Answer, Guest as Document};
 pub use self::bindings::exports::sitesheaf::parse::inspect::Opened;
@@ -26,7 +25,7 @@ pub struct Extractor {
 
 impl Extractor {
     pub fn new(component: &InstancePre<Guest>) -> wasmtime::Result<Self> {
-        let mut store = Guest::store(component.engine(), WasiCtxBuilder::new(), ());
+        let mut store = Guest::built_in(component.engine());
         let exports = bindings::PagePre::new(component.clone())?.instantiate(&mut store)?;
         Ok(Self { store, exports })
     }

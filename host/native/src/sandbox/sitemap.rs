@@ -6,7 +6,6 @@ use sitesheaf_engine::sources::Found;
 use url::Url;
 use wasmtime::Store;
 use wasmtime::component::{InstancePre, ResourceAny};
-use wasmtime_wasi::WasiCtxBuilder;
 
 use self::bindings::exports::sitesheaf::parse::urls as wit;
 use super::{Guest, failure};
@@ -29,7 +28,7 @@ impl Reader {
         base: Option<&Url>,
         max_bytes: u64,
     ) -> wasmtime::Result<Self> {
-        let mut store = Guest::store(component.engine(), WasiCtxBuilder::new(), ());
+        let mut store = Guest::built_in(component.engine());
         let exports = bindings::SitemapPre::new(component.clone())?.instantiate(&mut store)?;
         let reader = exports.sitesheaf_parse_urls().reader();
         let handle = reader.call_constructor(&mut store, base.map(Url::as_str), max_bytes)?;

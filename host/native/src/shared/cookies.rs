@@ -29,7 +29,8 @@ impl Fetcher for Cookies {
     async fn fetch(&self, request: Request) -> Result<Response, Failure> {
         let url = request.url.clone();
         let response = self.fetcher.fetch(request).await?;
-        for header in response.headers.get_all(SET_COOKIE).iter().filter_map(|it| it.to_str().ok())
+        let headers = response.headers.get_all(SET_COOKIE).into_iter();
+        for header in headers.filter_map(|it| str::from_utf8(it.as_bytes()).ok())
         {
             let name = format!(
                 "{} {}",

@@ -19,6 +19,10 @@ use crate::folder::Sql;
 /// How long a statement waits for another process, which may be frozen in the middle of one.
 const PATIENCE: Duration = Duration::from_secs(600);
 
+/// What is deleted is overwritten, since it may be a job's secrets.
+const PRAGMAS: [&str; 4] =
+    ["synchronous = NORMAL", "cache_size = -16384", "wal_autocheckpoint = 8192", "secure_delete = ON"];
+
 /// One connection to the file.
 pub struct SqliteFile {
     path: PathBuf,
@@ -61,7 +65,7 @@ pub async fn open_sqlite(path: &Path) -> Result<SqlStore<SqliteFile>, Fatal> {
             }
         }
     }
-    for pragma in ["synchronous = NORMAL", "cache_size = -16384", "wal_autocheckpoint = 8192"] {
+    for pragma in PRAGMAS {
         file.run(&format!("PRAGMA {pragma}"), Vec::new()).await?;
     }
     SqlStore::open(file, Arc::new(TokioClock::default())).await

@@ -46,7 +46,8 @@ impl Tools {
     /// Fetch one web page and return its main content as Markdown. Use it when you know the URL; for
     /// several URLs, `batch` is faster. A long page comes in parts. `wait_for`, `actions` and
     /// `screenshot` work only if the user has turned the browser on.
-    #[tool(annotations(read_only_hint = true))]
+    // Not read-only, since its actions can click and run scripts.
+    #[tool]
     async fn scrape(
         &self,
         Parameters(call): Parameters<arguments::Scrape>,

@@ -57,7 +57,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     }
     let mut page = tried?;
     if let Some(absence) = page.take_absence() {
-        anyhow::bail!(Failure::from(absence).to_string().replace("http 200 but ", ""));
+        anyhow::bail!(Failure::from(absence).of_file());
     }
     let shown = path.map_or("the built-in page".into(), |path| path.display().to_string());
     match plugin.answered() {

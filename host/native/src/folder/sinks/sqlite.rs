@@ -1,11 +1,15 @@
 //! The SQLite sink. It holds the present state of each page, in `pages` or, with a schema, `records`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, params_from_iter};
 use sitesheaf_engine::Fatal;
 
 use super::{Columns, Item, Target, cell};
+
+/// How long to wait for another program that has the file locked.
+const PATIENCE: Duration = Duration::from_secs(600);
 
 pub struct Database {
     path: PathBuf,
@@ -27,7 +31,13 @@ impl Database {
         let delete = format!("DELETE FROM {table} WHERE {url} = ?");
         let insert = format!("INSERT INTO {table} ({}) VALUES ({places})", names.join(", "));
         let open = || {
+            let is_new = !path.exists();
             let db = Connection::open(path)?;
+            db.busy_timeout(PATIENCE)?;
+            // With a log, a reader of the results never holds up the job.
+            if is_new {
+                db.execute_batch("PRAGMA journal_mode = WAL")?;
+            }
             db.execute(
                 &format!("CREATE TABLE IF NOT EXISTS {table} ({} TEXT)", names.join(" TEXT, ")),
                 [],

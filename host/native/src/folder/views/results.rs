@@ -11,7 +11,7 @@ use crate::folder::state::{self, Json, Sql};
 
 const QUERY: &str = "
     SELECT url, json, error FROM urls LEFT JOIN failures USING (number) LEFT JOIN records USING (number)
-    WHERE wanted AND (error IS NOT NULL OR number IN (SELECT number FROM pages WHERE due = 0))";
+    WHERE wanted AND (error IS NOT NULL OR EXISTS (SELECT 1 FROM pages WHERE pages.number = urls.number AND due = 0))";
 
 /// One line of `batch` or `records.jsonl`.
 #[derive(Debug, Serialize)]
