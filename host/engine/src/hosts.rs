@@ -7,6 +7,7 @@ use std::time::Duration;
 use async_lock::OnceCell;
 use url::Url;
 
+use crate::client::Turnstile;
 use crate::robots::Robots;
 use crate::throttle::Throttle;
 use crate::{Failure, address, lock};
@@ -19,7 +20,7 @@ const FRESH: Duration = Duration::from_secs(600);
 pub(crate) struct Site {
     pub robots: OnceCell<Result<Robots, Failure>>,
     /// Held while waiting for a turn, so each site has one request in the queue for a slot.
-    pub turnstile: async_lock::Mutex<()>,
+    pub turnstile: Turnstile,
     pub throttle: Mutex<Throttle>,
     pub answers: Mutex<Answers>,
 }

@@ -52,6 +52,7 @@ pub async fn run(pipeline: &Pipeline<'_>, stop: impl Future<Output = ()>) -> Res
     let ahead = if pipeline.in_order { 0 } else { ParseRoom::PLACES + 2 * BATCH };
     let per_host = pipeline.client.settings.concurrency.max(1) + ahead;
     let mut room = Room { total: per_host * PAUSED_HOSTS, per_host, leased: HashMap::new() };
+    let forecast = pipeline.client.slots.forecast();
     let mut visits = FuturesUnordered::new();
     let mut done = Vec::new();
     let mut overdue = false;
@@ -86,6 +87,7 @@ pub async fn run(pipeline: &Pipeline<'_>, stop: impl Future<Output = ()>) -> Res
                     room.take(&task);
                     visits.push(visit(pipeline, &parse_room, task));
                 }
+                forecast.set_hosts_with_work(room.leased.len());
             }
             () = timer => overdue = true,
             outcome = visits.select_next_some() => {

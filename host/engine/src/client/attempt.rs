@@ -11,6 +11,7 @@ use http::header::{ACCEPT, CONTENT_LENGTH, RETRY_AFTER, USER_AGENT};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use url::Url;
 
+use super::slots::Tally;
 use super::{Answer, Ask, Client, Trail};
 use crate::hosts::Site;
 use crate::seam::{Body, Request, Response};
@@ -37,11 +38,12 @@ impl Client {
         let (mut retries, mut before) = (0, *lock(&site.answers));
         loop {
             let back_off = FIRST_BACK_OFF.saturating_mul(1 << retries.min(16)).min(MAX_BACK_OFF);
-            let slot = self.take_turn(site, url).await?;
+            let (slot, share) = self.take_turn(site, url).await?;
             let start = clock.now();
             let time_left = self.settings.timeout().saturating_sub(trail.spent);
             let result =
                 self.within(time_left, self.send(url, ask, conditions, slot, back_off)).await;
+            drop(share);
             if self.settings.autothrottle {
                 self.adapt(site, start, &result);
             }
@@ -108,11 +110,17 @@ impl Client {
     }
 
     /// The turn is claimed with a slot in hand, so nothing comes between the claim and the request.
-    async fn take_turn(&self, site: &Site, url: &Url) -> Result<SemaphoreGuardArc, Failure> {
-        let _first_in_line = site.turnstile.lock().await;
+    async fn take_turn(
+        &self,
+        site: &Site,
+        url: &Url,
+    ) -> Result<(SemaphoreGuardArc, Tally), Failure> {
+        let want = self.slots.want(address::host(url));
+        let _first_in_line = site.turnstile.enter().await;
         loop {
-            let slot = self.slots.acquire_arc().await;
+            let slot = want.slot().await;
             let Some(wait) = self.claim_turn(site, url).await? else { return Ok(slot) };
+            let _resting = want.rest();
             drop(slot);
             self.network.clock.sleep(wait).await;
         }

@@ -34,7 +34,7 @@ impl Client {
         let max_age = Duration::from_secs(self.settings.max_age_secs);
         let max_age = if is_robots { max_age.min(MAX_ROBOTS_AGE) } else { max_age };
 
-        let slot = self.slots.acquire_arc().await;
+        let slot = self.slots.take_unshared().await;
         let mut conditions = HeaderMap::new();
         // The body is not held while waiting for a turn, which many requests may be doing.
         if let Some(stored) = cache.load(&key, max_age).await {

@@ -4,13 +4,15 @@
 mod attempt;
 mod cached;
 mod relay;
+mod slots;
+mod turnstile;
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use async_lock::{Semaphore, SemaphoreGuardArc};
+use async_lock::SemaphoreGuardArc;
 use bytes::Bytes;
 use http::header::{LOCATION, SET_COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
@@ -18,6 +20,8 @@ use url::{Position, Url};
 
 pub(crate) use self::attempt::content_length;
 pub use self::relay::Relayed;
+use self::slots::Slots;
+pub(crate) use self::turnstile::Turnstile;
 use crate::hosts::{Site, Sites};
 use crate::robots::Robots;
 use crate::seam::{Body, BoxFuture, Event, Network};
@@ -36,7 +40,7 @@ pub struct Client {
     sites: Arc<Sites>,
     is_fork: bool,
     id: u64,
-    slots: Arc<Semaphore>,
+    pub(crate) slots: Slots,
 }
 
 /// What to request, and how much of the answer is worth reading.
@@ -121,7 +125,7 @@ impl Client {
         let user_agent = HeaderValue::try_from(&settings.user_agent)
             .map_err(|_| Fatal::Usage("the user agent holds a control character".into()))?;
         Ok(Self {
-            slots: Arc::new(Semaphore::new(settings.concurrency.max(1))),
+            slots: Slots::new(settings.concurrency.max(1)),
             network,
             settings,
             user_agent,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use url::Url;
 
+use super::backlog::Backlog;
 use super::links::Links;
 use super::{Lease, Phase, Record, Shift, mark};
 use crate::seam::{Frontier, Owner, Room, Sink, Task};
@@ -19,6 +20,8 @@ const MAX_TRIES_AS_SUSPECT: u32 = 3;
 /// A slice begins with this many leases, and takes one more for each result, since it must end soon
 /// even on a host that allows one request a second.
 const FIRST_OF_SLICE: usize = 8;
+/// How many leases on slow or paused hosts a worker looks past, for each of its slots.
+const STUCK_PER_SLOT: usize = 32;
 
 pub struct Leases<'a> {
     shift: &'a Shift<'a>,
@@ -29,6 +32,7 @@ pub struct Leases<'a> {
 #[derive(Default)]
 struct Held {
     leases: BTreeMap<u64, Lease>,
+    backlog: Backlog,
     suspects: VecDeque<u64>,
     suspect_in_flight: Option<u64>,
     completed: usize,
@@ -66,11 +70,15 @@ impl<'a> Leases<'a> {
     /// have work too.
     fn wanted(&self, room: &Room) -> usize {
         let (held, concurrency) = (lock(&self.held), self.shift.client.settings.concurrency);
+        let now = self.shift.client.network.clock.now();
         let window = match self.shift.last_lease {
-            Some(last) if self.shift.client.network.clock.now() > last && held.completed > 0 => 0,
+            Some(last) if now > last && held.completed > 0 => 0,
             Some(_) => concurrency.min(FIRST_OF_SLICE + held.completed),
             None if concurrency == 1 => 1,
-            None => concurrency + concurrency / 4 + 3 * held.last_batch,
+            None => {
+                let stuck = held.backlog.stuck(now).min(STUCK_PER_SLOT * concurrency);
+                concurrency + concurrency / 4 + 3 * held.last_batch + stuck
+            }
         };
         window.saturating_sub(held.leases.len() - held.suspects.len()).min(room.total())
     }
@@ -122,6 +130,7 @@ impl<'a> Leases<'a> {
         let held = &mut *lock(&self.held);
         for record in records {
             held.leases.remove(&record.index);
+            held.backlog.end(record.index);
             held.suspect_in_flight.take_if(|index| *index == record.index);
         }
         (held.completed, held.last_batch) = (held.completed + records.len(), records.len());
@@ -169,6 +178,8 @@ impl Frontier for Leases<'_> {
                 }
             }
         }
+        let (now, held) = (self.shift.client.network.clock.now(), &mut *lock(&self.held));
+        tasks.iter().for_each(|task| held.backlog.begin(task.index, &task.url, now));
         Ok(tasks)
     }
 

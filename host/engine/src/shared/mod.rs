@@ -3,6 +3,7 @@
 //! A [`JobStore`] keeps the queue, the visited set and the results, and knows nothing of their
 //! meaning. A [`Shift`] is one worker's time on a job: the usual job loop, on a frontier of leases.
 
+mod backlog;
 #[doc(hidden)]
 pub mod conformance;
 mod frontier;
