@@ -23,6 +23,8 @@ const ASSETS: &str = "7z aac apk atom avi avif bin bmp bz2 css csv deb dmg doc d
     gz heic ico ics iso jar jpeg jpg js json m4a m4v mjs mkv mov mp3 mp4 mpeg msi odp ods odt ogg ogv otf \
     pdf png ppt pptx rar rpm rss svg tar tgz tif tiff ttf wasm wav webm webmanifest webp whl woff woff2 \
     xls xlsx xml xz zip zst";
+const SCRIPT_FOLDERS: &str = "_next _static assets build bundles cdn dist javascripts js lib libs \
+    node_modules public script scripts src static vendor wp-content wp-includes";
 
 pub struct Scope {
     sites: HashSet<String>,
@@ -143,12 +145,19 @@ fn compile(list: &str, patterns: &[String]) -> Result<Vec<Regex>, Fatal> {
     patterns.iter().map(|pattern| Regex::new(pattern).map_err(|_| bad(pattern.as_str()))).collect()
 }
 
-/// `Node.js` and a wiki's `File:Map.png` are pages.
+/// A wiki's `File:Map.png` is a page.
 fn is_asset(url: &Url) -> bool {
-    let name = url.path().rsplit('/').next().unwrap_or_default();
+    let (folder, name) = url.path().rsplit_once('/').unwrap_or_default();
     let Some((stem, ending)) = name.rsplit_once('.') else { return false };
-    let is_title = stem.contains(':') || ending == "js" && stem.starts_with(char::is_uppercase);
+    let is_title = stem.contains(':') || ending == "js" && may_be_topic(folder, stem);
     !is_title && ASSETS.split_ascii_whitespace().any(|asset| ending.eq_ignore_ascii_case(asset))
+}
+
+/// `/Node.js` and `/docs/node.js` may well be pages, and asking costs less than missing one.
+fn may_be_topic(folder: &str, stem: &str) -> bool {
+    let holds_scripts = folder.split('/').any(|name| listed(SCRIPT_FOLDERS, name).is_some());
+    stem.starts_with(char::is_uppercase)
+        || !(folder.is_empty() || holds_scripts || stem.contains('.'))
 }
 
 fn name_and_value(pair: &str) -> (String, &str) {
@@ -163,4 +172,20 @@ fn is_tracking(pair: &str) -> bool {
 
 fn listed(names: &'static str, name: &str) -> Option<&'static str> {
     names.split(' ').find(|it| *it == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_ends_in_js_is_a_script_only_where_it_looks_like_one() {
+        let is_asset = |path| is_asset(&format!("http://a.example{path}").parse().unwrap());
+        for page in ["/docs/node.js", "/tags/vue.js", "/Node.js", "/wiki/File:Map.png"] {
+            assert!(!is_asset(page), "{page}");
+        }
+        for asset in ["/app.js", "/static/v2/app.js", "/docs/jquery.min.js", "/docs/map.png"] {
+            assert!(is_asset(asset), "{asset}");
+        }
+    }
 }
