@@ -44,7 +44,10 @@ impl<'a> Process<'a> {
     fn start(world: &'a Arc<World>, store: Option<&'a Store>, life: Life) -> Self {
         let (keep_going, stop) = oneshot::channel();
         let work = async move {
-            world.linger(0..=if life == 0 { 0 } else { 300 }).await;
+            if life > 0 {
+                world.clock.sleep(world.plan.head_start).await;
+                world.linger(0..=300).await;
+            }
             worker::work(world, store, life, stop.map(drop)).await
         };
         let woken = Arc::new(Woken(true.into()));

@@ -19,6 +19,10 @@ pub struct Plan {
     pub settings: FetchSettings,
     pub mode: Mode,
     pub lease: Duration,
+    /// Makes each shift a slice of this length, as at the edge.
+    pub slice: Option<Duration>,
+    /// How long the first process is on its own.
+    pub head_start: Duration,
     /// Of a hundred requests, how many go wrong.
     pub network_faults: u8,
     /// What befalls whichever worker takes each of these steps.
@@ -58,6 +62,8 @@ impl Plan {
             settings: FetchSettings::default(),
             mode,
             lease: ms(15_000),
+            slice: None,
+            head_start: Duration::ZERO,
             network_faults: 0,
             mishaps: Vec::new(),
         }
@@ -94,6 +100,7 @@ impl Plan {
             lease: ms(1_500),
             mishaps: (0..mishap_count).map(mishap).collect(),
             network_faults: [0, 5, 15, 30][rng.usize(..4)],
+            slice: (rng.u8(..5) == 0).then(|| ms(rng.u64(..500))),
             ..Self::calm(web, listed, mode)
         }
     }

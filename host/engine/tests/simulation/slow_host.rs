@@ -77,11 +77,12 @@ fn a_paused_host_does_not_hold_up_the_others() {
 fn a_host_on_its_own_has_every_slot_of_every_worker() {
     for (mode, workers) in MODES.into_iter().zip([1, 3]) {
         let plan = list(many(1, Host { latency_ms: 2_000..=3_000, ..QUICK }, 600), mode);
+        let plan = Plan { head_start: ms(5_000), ..plan };
         let history = crate::checked(&plan);
         let full = history.requests.iter().filter(|it| it.in_flight == plan.settings.concurrency);
         assert_eq!(full.map(|it| it.life).collect::<BTreeSet<_>>().len(), workers);
-        // robots.txt, the pages' rounds, and a last round that is not full.
-        let rounds = 2 + 600_usize.div_ceil(plan.settings.concurrency * workers) as u32;
+        // Beside the pages' rounds come robots.txt, the wait for other workers, and a ragged end.
+        let rounds = 4 + 600_usize.div_ceil(plan.settings.concurrency * workers) as u32;
         assert!(
             others_done(&history) < ms(2_600) * rounds,
             "{mode:?}: {:?}",

@@ -1,10 +1,13 @@
 //! One process: the real engine, wired to the simulated world as a host would wire it.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures::FutureExt;
+use futures::future::FusedFuture;
 use sitesheaf_engine::page::Link;
-use sitesheaf_engine::seam::{Event, Network, Pacer, Task, Watcher};
+use sitesheaf_engine::seam::{Clock, Event, Network, Pacer, Task, Watcher};
 use sitesheaf_engine::shared::{
     Definition, Duties, Holder, JobStore, Phase, Record, Rules, Shift, SqlStore,
 };
@@ -78,7 +81,16 @@ pub async fn work(
         duties: world,
         last_lease: None,
     };
-    Ok(shift.run(stop).await?.phase() == Phase::Finished)
+    let mut stop = pin!(stop.fuse());
+    loop {
+        let last_lease = plan.slice.map(|length| world.clock.now() + length);
+        let status = Shift { last_lease, ..shift }.run(&mut stop).await?;
+        let is_finished = status.phase() == Phase::Finished;
+        if is_finished || last_lease.is_none() || stop.is_terminated() {
+            return Ok(is_finished);
+        }
+        world.linger(0..=200).await;
+    }
 }
 
 #[async_trait]
