@@ -63,7 +63,8 @@ impl Api {
         let mut page = self.parts.parser.page(source, &order.parse).await?;
         if let Some(absence) = page.take_absence() {
             let failure = Failure::from(absence);
-            return Err(ApiError { error: failure.of_file(), ..failure.into() });
+            let ApiError { status, code, .. } = failure.clone().into();
+            return Err(ApiError::new(status, code, failure.of_file()));
         }
         let mut document = Document::of_page(&page, &page.links, &order);
         document.metadata.url = url.map(String::from);

@@ -7,12 +7,11 @@ use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderValue, Method};
 use http_body_util::BodyExt;
 use sitesheaf_engine::seam::{Body, Fetcher, Request, Response};
-use sitesheaf_engine::{Failure, address};
+use sitesheaf_engine::{Failure, address, coding};
 use spin_sdk::wasip3::http::types::{self, ErrorCode};
 use spin_sdk::wasip3::wit_future;
 use url::{Position, Url};
 
-use crate::decode::{self, decode};
 use crate::memory::Pass;
 
 /// The most that a page may hold, after decompression. Sitemaps are streamed, and need no such limit.
@@ -29,12 +28,12 @@ impl Fetcher for WasiFetcher {
         }
         let wants_html = names_html(request.headers.get(ACCEPT));
         let is_read = request.method != Method::HEAD;
-        request.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(decode::ACCEPTED));
+        request.headers.insert(ACCEPT_ENCODING, coding::ACCEPTED);
         let sent = async { spin_sdk::http::send(outgoing(request)?).await };
         let (mut head, body) = sent.await.map_err(|code| failure(origin, code))?.into_parts();
 
         let body = body.into_data_stream().map_err(|code| Failure::Body(describe(&code)));
-        let body = decode(&mut head.headers, Box::pin(body));
+        let body = coding::decode(&mut head.headers, Box::pin(body));
         // A caller can replace `Accept`, so the answer has a say too.
         let is_page = wants_html || names_html(head.headers.get(CONTENT_TYPE));
         let most = if is_page { MAX_PAGE_BYTES } else { usize::MAX };

@@ -23,6 +23,7 @@ pub struct Credentials {
     logins: BTreeMap<String, HeaderValue>,
     /// What sites set, kept apart so that the user's cookies never reach another port or subdomain.
     session: Cookies,
+    withheld: BTreeSet<String>,
 }
 
 /// Credentials in the clear, for the other workers of a job.
@@ -70,7 +71,7 @@ impl Credentials {
                 .into_iter()
                 .filter_map(|(origin, it)| Some((origin, value(it)?)))
                 .collect(),
-            session: Cookies::default(),
+            ..Self::default()
         }
     }
 
@@ -129,6 +130,18 @@ impl Credentials {
             headers.extend(self.headers.clone());
         }
         self.jar(url).send(url, headers);
+    }
+
+    /// Whether this is the first request that goes without the user's secrets to an origin that differs
+    /// from one of theirs only in its scheme, its port or a `www.`.
+    pub(crate) fn first_withheld_from_own_site(&mut self, url: &Url) -> bool {
+        let origin = address::origin(url);
+        if self.headers.is_empty() && self.cookies.is_none() || self.origins.contains(origin) {
+            return false;
+        }
+        let name = |url: &Url| url.host_str().map(|it| address::bare(it).to_owned());
+        let mut own = self.origins.iter().filter_map(|it| Url::parse(it).ok());
+        own.any(|it| name(&it) == name(url)) && self.withheld.insert(origin.into())
     }
 
     /// All that tells this run from one with other secrets. It covers every origin, since a site can

@@ -6,6 +6,7 @@
 
 pub mod address;
 mod client;
+pub mod coding;
 mod cookies;
 pub mod crawl;
 mod credentials;

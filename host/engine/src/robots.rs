@@ -48,7 +48,9 @@ impl Robots {
                         (for_us, for_anyone) = (false, false);
                     }
                     for_anyone |= text.split_whitespace().next() == Some("*");
-                    if names.iter().any(|name| name.eq_ignore_ascii_case(token(&text))) {
+                    // Names such as `MJ12bot` are common, though the standard allows no digit.
+                    let spellings = [token(&text), text.split(['/', ' ']).next().unwrap_or_default()];
+                    if names.iter().any(|name| spellings.iter().any(|it| it.eq_ignore_ascii_case(name))) {
                         for_us = true;
                         own.get_or_insert_default();
                     }
@@ -120,20 +122,21 @@ fn product_tokens(user_agent: &str) -> Vec<&str> {
 }
 
 /// One spelling for each path (section 2.2.2): unreserved characters are bare, and bytes outside
-/// visible ASCII are escaped.
+/// visible ASCII are escaped. So is what the URL parser escapes, and a URL in a query is bare.
 fn normalise(mut path: &[u8]) -> String {
     let hex = |digit: &u8| char::from(*digit).to_digit(16);
-    let mut normal = String::with_capacity(path.len());
+    let (mut normal, mut in_query) = (String::with_capacity(path.len()), false);
     while let [first, rest @ ..] = path {
         let (byte, bare);
         if let [b'%', high, low, after @ ..] = path
             && let (Some(high), Some(low)) = (hex(high), hex(low))
         {
             (byte, path) = ((high << 4 | low) as u8, after);
-            bare = byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+            bare = byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) || in_query && b":/".contains(&byte);
         } else {
             (byte, path) = (*first, rest);
-            bare = byte.is_ascii_graphic() && !b"\"<>`{}".contains(&byte);
+            bare = byte.is_ascii_graphic() && !b"\"'<>`{}".contains(&byte);
+            in_query |= byte == b'?';
         }
         if bare {
             normal.push(byte.into());

@@ -140,7 +140,8 @@ pub(crate) async fn visit(
     };
     Ok(match owner {
         Owner::Task => (Outcome { task, result, links }, None),
-        Owner::Other(url) => (duplicate(task, &url), None),
+        // A redirect is no step, so the links count from here, which may be nearer to the seed.
+        Owner::Other(url) => (Outcome { links, ..duplicate(task, &url) }, None),
         Owner::Adopted(new) => {
             (duplicate(task, &new.url), Some(Outcome { task: new, result, links }))
         }

@@ -62,9 +62,10 @@ impl ServiceArgs {
         let proxy = self.proxy.as_deref().map(access::proxy).transpose()?;
         let mut access = Access { proxy: proxy.clone(), ..Access::default() };
         self.browser.apply(&mut settings.render, &mut access.browser)?;
-        let plugins = self.plugins.into_plugins().load(Progress::shared()).await?;
+        let mut plugins = self.plugins.into_plugins();
+        let has_plugins = !plugins.files.is_empty();
         // `serve` and each `mcp` use the same file by default, whatever their flags.
-        let ways = (settings.allow_private, settings.ignore_robots, settings.render.mode, plugins.is_empty());
+        let ways = (settings.allow_private, settings.ignore_robots, settings.render.mode, has_plugins);
         let via = proxy.as_ref().map(address::host);
         let operator = self.state.is_none().then(|| json!([ways, via]).to_string());
         let shared =
@@ -74,7 +75,7 @@ impl ServiceArgs {
         let client = Client::new(network, settings, Credentials::default())?;
         let unverified =
             self.allow_skip_tls.then(|| HttpFetcher::unverified(proxy.as_ref())).transpose()?;
-        let sandbox = Sandbox::new(plugins)?;
+        let sandbox = Sandbox::new(plugins.load(Progress::shared()).await?)?;
         // Compiled now, and not on the first caller's time.
         sandbox.check(&Arc::default()).await?;
         let store = match shared {

@@ -23,6 +23,7 @@ const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
 const MAX_BACK_OFF: Duration = Duration::from_secs(30);
 /// Further tries after a 429 under autothrottle.
 const THROTTLED_RETRIES: u32 = 5;
+const ROBOTS_RETRIES: u32 = 3;
 /// An error page or redirect up to this size is read, so that its connection can be used again.
 const MAX_DRAINED_BYTES: usize = 64 << 10;
 
@@ -60,6 +61,10 @@ impl Client {
             // Finding a host's rate means passing it now and then, which is no fault of the page.
             if self.settings.autothrottle && too_fast && allowed > 0 {
                 allowed = allowed.saturating_add(THROTTLED_RETRIES);
+            }
+            // Every page of the origin hangs on this one answer.
+            if matches!(result, Err(Failure::Status(500..))) && url.path() == "/robots.txt" && allowed > 0 {
+                allowed = allowed.max(ROBOTS_RETRIES);
             }
             match result {
                 Ok(answer) => {
@@ -156,6 +161,11 @@ impl Client {
         headers.insert(USER_AGENT, self.user_agent.clone());
         headers.insert(ACCEPT, HeaderValue::from_static(ask.accept));
         self.credentials().send(url, &mut headers);
+        let is_withheld = self.credentials().first_withheld_from_own_site(url);
+        if is_withheld {
+            let origin = address::origin(url);
+            self.warn(format!("your headers and cookies are not sent to {origin}: if they should be, name each origin with --credentials-for"));
+        }
         let (method, may_be_private) = (ask.method.clone(), self.may_be_private(url));
         let request =
             Request { method, url: url.clone(), headers, body: Bytes::new(), may_be_private };

@@ -14,8 +14,9 @@ use std::time::Duration;
 
 use async_lock::SemaphoreGuardArc;
 use bytes::Bytes;
-use http::header::{LOCATION, SET_COOKIE};
+use http::header::{LOCATION, SET_COOKIE, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use percent_encoding::{CONTROLS, percent_encode};
 use url::{Position, Url};
 
 pub(crate) use self::attempt::content_length;
@@ -193,7 +194,7 @@ impl Client {
         match (answer.status.as_u16(), answer.headers.get(LOCATION)) {
             (200..=299, _) => Ok(Hop::Arrived(answer)),
             (301..=303 | 307 | 308, Some(location)) => {
-                trail.follow(&String::from_utf8_lossy(location.as_bytes()))?;
+                trail.follow(&percent_encode(location.as_bytes(), CONTROLS).to_string())?;
                 Ok(Hop::Redirected { for_good: answer.is_for_good() })
             }
             (status, _) => Err(Failure::Status(status)),
@@ -224,6 +225,13 @@ impl Client {
         Ok((!robots.withheld).then(|| listed.collect()))
     }
 
+    /// A header of the user's can replace the setting.
+    fn user_agent_for(&self, url: &Url) -> String {
+        let mut headers = HeaderMap::from_iter([(USER_AGENT, self.user_agent.clone())]);
+        self.credentials().send(url, &mut headers);
+        String::from_utf8_lossy(headers[USER_AGENT].as_bytes()).into_owned()
+    }
+
     fn site(&self, url: &Url) -> Arc<Site> {
         self.sites.of(url, self.is_fork.then(|| self.network.clock.now()))
     }
@@ -242,7 +250,7 @@ impl Client {
             let mut trail = Trail::new(address::join(url, "/robots.txt").ok_or(Failure::Robots)?);
             let ask = Ask { obey_robots: false, read_bytes: MAX_ROBOTS_BYTES, ..Ask::ANYTHING };
             let robots = match self.get(&mut trail, &ask).await {
-                Ok(answer) => Robots::parse(&answer.body, &self.settings.user_agent),
+                Ok(answer) => Robots::parse(&answer.body, &self.user_agent_for(url)),
                 Err(Failure::Status(429)) => Robots::withheld(),
                 Err(Failure::Status(..500) | Failure::TooManyRedirects(_)) => Robots::default(),
                 Err(private @ Failure::Private(_)) if trail.hops.len() == 1 => return Err(private),

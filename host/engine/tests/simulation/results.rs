@@ -62,6 +62,10 @@ impl<'a> Results<'a> {
         assert!(has_cause, "failed for no reason: {record:?}");
     }
 
+    fn led_to_a_page(&self, record: &'a Record) -> bool {
+        record.body.starts_with("duplicate of ") && !self.ran_out_of_tries(&self.route(&record.url))
+    }
+
     fn ran_out_of_tries(&self, route: &Route) -> bool {
         route.hops.iter().flat_map(|hop| [hop.to_string(), robots_of(hop)]).any(|url| {
             let lost = self.history.requests.iter().filter(|it| it.url == url && !it.is_answered);
@@ -104,9 +108,11 @@ impl<'a> Results<'a> {
             assert!(within_reach.contains(url), "over the depth limit: {url}");
         }
         if !self.is_at_page_limit() {
-            // A duplicate does not lend its depth to the page that it leads to.
-            let gave_links =
-                |url| self.records.get(url).map_or(pages.contains(url), |it| it.is_saved);
+            let gave_links = |url| {
+                self.records
+                    .get(url)
+                    .map_or(pages.contains(url), |it| it.is_saved || self.led_to_a_page(it))
+            };
             for url in self.reach(crawl, gave_links) {
                 assert!(self.has_ended(url, ""), "never visited: {url}");
             }

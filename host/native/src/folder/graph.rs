@@ -120,6 +120,8 @@ impl Graph {
     /// Admits a page's links, or the original of a duplicate, which is no step deeper.
     pub fn expand(&mut self, db: &Connection, queue: &mut Queue, outcome: &Outcome) -> Result<()> {
         let Outcome { task, result, links } = outcome;
+        // A duplicate lends its depth to the original, which brings the links.
+        let links = if matches!(result, Err(Failure::Duplicate(_))) { &[][..] } else { links };
         let Some(Node { standing: page, .. }) = Self::find(db, &task.url)? else { return Ok(()) };
         let mut targets = Vec::new();
         if let Err(Failure::Duplicate(of)) = result
