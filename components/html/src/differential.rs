@@ -67,7 +67,7 @@ fn outline(document: &Document) -> Vec<String> {
     lines
 }
 
-fn assert_same_tree(source: &str, label: &dyn std::fmt::Debug) {
+pub(crate) fn assert_same_tree(source: &str, label: &dyn std::fmt::Debug) {
     let (ours, stock) = (outline(&parse(source)), outline(&parse_with_stock_tokenizer(source)));
     assert_eq!(ours.iter().zip(&stock).find(|(a, b)| a != b), None, "{label:?}");
     assert_eq!(ours.len(), stock.len(), "{label:?}");
