@@ -50,12 +50,16 @@ fn written_length(rest: &str) -> usize {
 
 /// The pieces of Markdown between its links' destinations. It is quick and rough, for counting words.
 pub fn without_targets(markdown: &str) -> impl Iterator<Item = &str> {
-    let targets =
-        memchr_iter(b']', markdown.as_bytes()).filter(|at| markdown[at + 1..].starts_with('('));
-    around(
-        markdown,
-        targets.map(|at| at..markdown[at..].find([')', '\n']).map_or(at, |length| at + length)),
-    )
+    // Each search goes on from the last, so a line of unclosed targets is read once.
+    let mut from = 0;
+    let targets = std::iter::from_fn(move || {
+        let starts_target = |at: &usize| markdown[at + 1..].starts_with('(');
+        let mut brackets = memchr_iter(b']', &markdown.as_bytes()[from..]).map(|at| from + at);
+        let start = brackets.find(starts_target)?;
+        from = start + markdown[start..].find([')', '\n'])?;
+        Some(start..from)
+    });
+    around(markdown, targets)
 }
 
 /// The pieces of Markdown that two fetches of one page share: all but the random values, such as
@@ -119,5 +123,11 @@ mod tests {
         let expected = "[a `](x)` ![i](http://s/a)](a.md#part \"T\") [http://s/a](a.md) [b](http://s/b)\n\n\
                         ```\n[c](http://s/a)\n```\n";
         assert_eq!(after.unwrap(), expected);
+    }
+
+    #[test]
+    fn a_line_of_unclosed_targets_is_one_target() {
+        let line = format!("a{})b\n](", "](".repeat(500_000));
+        assert_eq!(super::without_targets(&line).collect::<Vec<_>>(), ["a", ")b\n]("]);
     }
 }
