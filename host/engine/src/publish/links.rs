@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memchr_iter;
+use percent_encoding::percent_encode_byte;
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 /// Parts of the names of parameters whose values are made for each answer.
@@ -28,12 +29,18 @@ pub fn rewrite<E>(
                 let Some(new) = change(place)? else { continue };
                 let new = destination(&(new + fragment));
                 if kind == LinkType::Autolink {
-                    out.extend([&markdown[copied..span.start], "[", &text(&old), "](", &new, ")"]);
+                    out += &markdown[copied..span.start];
+                    // A bare `!` would make the link an image.
+                    if out.strip_suffix('!').is_some_and(|before| !ends_in_escape(before)) {
+                        out.insert(out.len() - 1, '\\');
+                    }
+                    out.extend(["[", &text(&old), "](", &new, ")"]);
                     copied = span.end;
                 } else if let Some(gap) = markdown[text_end..span.end].find("](") {
-                    let start = text_end + gap + "](".len();
-                    out.extend([&markdown[copied..start], &new]);
-                    copied = start + written_length(&markdown[start..span.end - 1]);
+                    let inside = text_end + gap + "](".len();
+                    let old = written(&markdown[inside..span.end - 1]);
+                    out.extend([&markdown[copied..inside + old.start], &new]);
+                    copied = inside + old.end;
                 }
             }
             _ => text_end = span.end,
@@ -42,10 +49,25 @@ pub fn rewrite<E>(
     Ok(if copied == 0 { markdown.into() } else { (out + &markdown[copied..]).into() })
 }
 
-/// The length of the destination that `rest` starts with; a title may follow.
-fn written_length(rest: &str) -> usize {
-    let end = if rest.starts_with('<') { rest.find('>').map(|at| at + 1) } else { rest.find(' ') };
-    end.unwrap_or(rest.len())
+/// Where the destination is between a link's parentheses, which may also hold space and a title.
+fn written(inside: &str) -> Range<usize> {
+    let mut rest = inside.trim_start_matches([' ', '\t']);
+    if rest.starts_with(['\n', '\r']) {
+        // In a quotation, the next line opens with its marks.
+        rest = rest.trim_start_matches([' ', '\t', '\n', '\r', '>']);
+    }
+    let length = if rest.starts_with('<') {
+        rest.match_indices('>').map(|(at, _)| at + 1).find(|end| !ends_in_escape(&rest[..end - 1]))
+    } else {
+        rest.find(|c| c <= ' ')
+    };
+    let start = inside.len() - rest.len();
+    start..start + length.unwrap_or(rest.len())
+}
+
+/// Whether a backslash escapes what comes after `text`.
+fn ends_in_escape(text: &str) -> bool {
+    (text.len() - text.trim_end_matches('\\').len()) % 2 == 1
 }
 
 /// The pieces of Markdown between its links' destinations. It is quick and rough, for counting words.
@@ -100,7 +122,15 @@ pub fn looks_random(value: &str) -> bool {
 
 /// A URL as the destination of a link.
 pub fn destination(url: &str) -> String {
-    escape(url, r"\()|").replace(' ', "%20")
+    let mut written = String::new();
+    for c in escape(url, r"\()|").chars() {
+        if c == ' ' || c.is_ascii_control() {
+            written += percent_encode_byte(c as u8);
+        } else {
+            written.push(c);
+        }
+    }
+    written
 }
 
 /// Plain text that stays plain inside a line of Markdown.
@@ -123,6 +153,21 @@ mod tests {
         let expected = "[a `](x)` ![i](http://s/a)](a.md#part \"T\") [http://s/a](a.md) [b](http://s/b)\n\n\
                         ```\n[c](http://s/a)\n```\n";
         assert_eq!(after.unwrap(), expected);
+    }
+
+    #[test]
+    fn a_link_stays_a_link_however_it_was_written() {
+        for (before, after) in [
+            ("Go!<http://s/a>", r"Go\![http://s/a](a.md)"),
+            (r"Go\!<http://s/a>", r"Go\![http://s/a](a.md)"),
+            ("[a](  b\n'T')", "[a](  a.md\n'T')"),
+            ("> [a](\n> b)", "> [a](\n> a.md)"),
+            (r"[a](<b\>c>)", "[a](a.md)"),
+            ("[a](b#c&#10;d)", "[a](a.md#c%0Ad)"),
+        ] {
+            let changed = super::rewrite(before, |_| Ok::<_, ()>(Some("a.md".into())));
+            assert_eq!(changed.unwrap(), after);
+        }
     }
 
     #[test]
