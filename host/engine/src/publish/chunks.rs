@@ -22,15 +22,17 @@ pub fn split(markdown: &str, limit: usize) -> Vec<Chunk<'_>> {
     let mut chunks = Vec::new();
     let ends = outline.sections.iter().skip(1).map(|next| next.start).chain([markdown.len()]);
     for (section, end) in outline.sections.iter().zip(ends) {
-        let mut start = section.start;
+        // Blank runs are passed once here, and not again for each piece.
+        let end = section.start + markdown[section.start..end].trim_end().len();
+        let (mut start, body) = (section.start, outline.skip_space(section.body));
         while start < end {
-            let cut = outline.cut(start..end, section.body, limit.max(1));
+            let cut = outline.cut(start..end, body, limit.max(1));
             let text = markdown[start..cut].trim_start_matches('\n').trim_end();
             if !text.is_empty() {
                 let table_header = outline.table_header_at(start);
                 chunks.push(Chunk { headings: section.headings.clone(), text, table_header });
             }
-            start = cut;
+            start = outline.skip_space(cut);
         }
     }
     chunks
@@ -145,12 +147,13 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// Where the first piece of `rest` ends. `body` is where the section's headings do.
+    /// Where the first piece of `rest` ends. `body` is where the text under the headings starts.
     fn cut(&self, rest: Range<usize>, body: usize, limit: usize) -> usize {
         let Some(reach) = self.reach(&rest, limit) else { return rest.end };
-        let floor = rest.start.max(self.skip_space(body));
+        let floor = rest.start.max(body);
         let seams = &self.seams[self.seams.partition_point(|(at, _)| *at <= floor)..];
-        let within = seams.iter().take_while(|(at, _)| *at <= self.skip_space(reach));
+        let furthest = self.skip_space(reach);
+        let within = seams.iter().take_while(|(at, _)| *at <= furthest);
         if let Some((at, _)) = within.max_by_key(|(at, depth)| (std::cmp::Reverse(*depth), *at)) {
             return (*at).min(rest.end);
         }
@@ -201,5 +204,17 @@ impl<'a> Outline<'a> {
 
     fn skip_space(&self, at: usize) -> usize {
         self.markdown.len() - self.markdown[at..].trim_start_matches('\n').len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn long_blank_runs_add_no_pieces() {
+        let (lines, words) = ("\n".repeat(1 << 20), "word ".repeat(100_000));
+        let page = format!("# H{lines}{words}{lines}[a]: b\n\nend{lines}");
+        let chunks = super::split(&page, 6);
+        assert_eq!(chunks.iter().filter(|chunk| chunk.text == "word").count(), 100_000);
+        assert_eq!(chunks.len(), 100_003);
     }
 }
