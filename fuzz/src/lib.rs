@@ -1,5 +1,6 @@
 //! What the fuzz targets share. `docs/fuzzing.md` says what each one checks.
 
+use sitesheaf_engine::publish::links;
 use sitesheaf_page::{Format, Options, Source};
 
 /// The bytes before the first `0xff`, which no UTF-8 holds, and those after it.
@@ -15,4 +16,14 @@ pub fn source(body: &[u8]) -> Source {
 pub fn options(format: Format, full_page: bool) -> Options {
     let (selector, exclude) = (None, Vec::new());
     Options { format, full_page, selector, exclude, metadata: true, links: true, blocks: true }
+}
+
+/// Points every link at one file, and counts them.
+pub fn redirect(markdown: &str) -> (String, usize) {
+    let mut count = 0;
+    let changed = links::rewrite(markdown, |_| {
+        count += 1;
+        Ok::<_, ()>(Some("a.md".into()))
+    });
+    (changed.unwrap().into(), count)
 }

@@ -2,7 +2,7 @@
 #![no_main]
 
 // The oracle shares the parser's private sink, so the crate's modules are compiled here.
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 #[path = "../../../components/html/src"]
 mod html {
     pub mod differential;

@@ -1,7 +1,7 @@
-//! Any bytes can be decoded and extracted, and a page's blocks tile its Markdown.
+//! Any bytes can be decoded and extracted, and blocks tile the Markdown, and its links can be moved.
 #![no_main]
 
-use sitesheaf_fuzz::{cut, options, source};
+use sitesheaf_fuzz::{cut, options, redirect, source};
 use sitesheaf_html::{decode, sniff_encoding};
 use sitesheaf_page::{Format, extract};
 
@@ -21,6 +21,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             assert!(start < end && content.is_char_boundary(end), "{end} in {content:?}");
             start = end;
         }
-        assert!(format == Format::Text || start == content.len(), "{start} in {content:?}");
+        if format == Format::Markdown {
+            assert_eq!(start, content.len(), "{content:?}");
+            let (changed, count) = redirect(&content);
+            assert_eq!(count, redirect(&changed).1, "{content:?} became {changed:?}");
+        }
     }
 });

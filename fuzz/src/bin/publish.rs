@@ -3,6 +3,7 @@
 #![no_main]
 
 use sitesheaf_engine::publish::{chunks, links};
+use sitesheaf_fuzz::redirect;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let markdown = &*String::from_utf8_lossy(bytes);
@@ -14,17 +15,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(links::steady(markdown).map(str::len).sum::<usize>() <= markdown.len());
     assert!(links::without_targets(markdown).map(str::len).sum::<usize>() <= markdown.len());
 
-    let (_, before) = redirect(markdown);
-    let (_, after) = redirect(&redirect(markdown).0);
-    assert_eq!(before.len(), after.len(), "{markdown:?}");
+    // Changing a link can let stray marks on its two sides pair up and hide it.
+    let (changed, count) = redirect(markdown);
+    if !markdown.contains(['`', '$', '<']) {
+        assert_eq!(count, redirect(&changed).1, "{markdown:?} became {changed:?}");
+    }
 });
-
-/// Points every link at one file, and says where they led.
-fn redirect(markdown: &str) -> (String, Vec<String>) {
-    let mut places = Vec::new();
-    let changed = links::rewrite(markdown, |place| {
-        places.push(place.to_owned());
-        Ok::<_, ()>(Some("a.md".into()))
-    });
-    (changed.unwrap().into(), places)
-}
