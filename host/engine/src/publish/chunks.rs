@@ -49,6 +49,8 @@ struct Section {
 /// Each list is in the page's order.
 struct Outline<'a> {
     markdown: &'a str,
+    /// Where each line starts.
+    lines: Vec<usize>,
     sections: Vec<Section>,
     /// Where a block's first line starts, and how deeply the block is nested.
     seams: Vec<(usize, usize)>,
@@ -61,8 +63,10 @@ struct Outline<'a> {
 impl<'a> Outline<'a> {
     fn of(markdown: &'a str) -> Self {
         let (seams, atoms, tables) = Default::default();
+        let ends = memchr::memchr_iter(b'\n', markdown.as_bytes());
+        let lines = [0].into_iter().chain(ends.map(|at| at + 1)).collect();
         let mut outline =
-            Self { markdown, sections: vec![Section::default()], seams, atoms, tables };
+            Self { markdown, lines, sections: vec![Section::default()], seams, atoms, tables };
         let mut path: Vec<(pulldown_cmark::HeadingLevel, String)> = Vec::new();
         let (mut depth, mut in_heading) = (0, false);
         for (event, span) in super::events(markdown) {
@@ -115,7 +119,7 @@ impl<'a> Outline<'a> {
     }
 
     fn note(&mut self, tag: &Tag<'_>, span: Range<usize>, depth: usize) {
-        let line = || self.markdown[..span.start].rfind('\n').map_or(0, |at| at + 1);
+        let line = || self.lines[self.lines.partition_point(|at| *at <= span.start) - 1];
         match tag {
             Tag::Link { .. } | Tag::Image { .. } => self.protect(span),
             Tag::Emphasis | Tag::Strong | Tag::Strikethrough | Tag::TableCell | Tag::TableHead => {}
@@ -216,5 +220,11 @@ mod tests {
         let chunks = super::split(&page, 6);
         assert_eq!(chunks.iter().filter(|chunk| chunk.text == "word").count(), 100_000);
         assert_eq!(chunks.len(), 100_003);
+    }
+
+    #[test]
+    fn a_line_of_nested_quotations_is_kept() {
+        let page = ">".repeat(500_000) + "x";
+        assert_eq!(super::split(&page, 1 << 20)[0].text, page);
     }
 }
