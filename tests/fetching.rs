@@ -183,3 +183,65 @@ fn compressed_and_legacy_encoded_pages_give_the_right_text() {
     let pages = bulk(&site, &["/gzip", "/zstd", "/br", "/sjis"], "").0.pages("out");
     assert_eq!(pages.values().filter(|page| page.starts_with("# 日本語のページ\n")).count(), 4);
 }
+
+#[test]
+fn every_spelling_of_a_content_coding_gives_the_whole_page() {
+    let site = Server::site(0, |request| {
+        let html = article("Whole", "<p>The very end.</p>").into_bytes();
+        let (first, second) = html.split_at(html.len() - 30);
+        let (name, packed) = match &request.path[1..] {
+            "members" => ("GZIP", [gzip(first), gzip(second)].concat()),
+            "litter" => ("x-gzip", [gzip(&html), b"\n".to_vec()].concat()),
+            "twice" => ("gzip, zstd", zstd::encode_all(&*gzip(&html), 1).unwrap()),
+            "raw" => ("deflate", gzip(&html)[10..].to_vec()),
+            "cut" => ("gzip", gzip(&html)[..60].to_vec()),
+            _ => ("UTF-8", html),
+        };
+        Reply::html(packed).header("Content-Encoding", name)
+    });
+    let (dir, _) = bulk(&site, &["/members", "/litter", "/twice", "/raw", "/none", "/cut"], "");
+    assert_eq!(dir.pages("out").values().filter(|it| it.ends_with("The very end.\n")).count(), 5);
+    assert!(dir.errors()["/cut"].starts_with("incomplete body"));
+}
+
+#[test]
+fn a_short_outage_of_robots_txt_loses_nothing_and_any_name_picks_its_group() {
+    let site = Server::start(|request| match (request.path.as_str(), request.repeats) {
+        ("/robots.txt", 0 | 1) => Reply::status(503),
+        ("/robots.txt", _) => {
+            Reply::text("User-agent: A2.bot\nDisallow: /o'n\nDisallow: /?to=http://b")
+        }
+        (path, _) => Reply::page(path),
+    });
+    for agent in ["--user-agent A2.bot/1", "--header 'User-Agent: A2.bot'"] {
+        let (dir, _) = bulk(&site, &["/a", "/o%27n", "/?to=http%3A%2F%2Fb"], agent);
+        assert_eq!(Vec::from_iter(dir.errors().values()), ["blocked by robots.txt"; 2]);
+    }
+}
+
+#[test]
+fn cookies_go_whole_and_in_order_and_a_new_one_replaces_the_users() {
+    let site = Server::start(|request| match request.path.as_str() {
+        "/in" => ["sid=new", "city=Zürich", "a=deep; Path=/p"]
+            .into_iter()
+            .chain(["x=1"; 120])
+            .fold(Reply::redirect("/p/1"), |reply, cookie| reply.header("Set-Cookie", cookie)),
+        path => Reply::page(path),
+    });
+    bulk(&site, &["/in"], "--header 'Cookie: sid=old; who=Zoë'").1.exits(0);
+    assert_eq!(
+        site.requests("/p/1")[0].headers["cookie"],
+        "a=deep; city=Zürich; sid=new; x=1; who=Zoë"
+    );
+}
+
+#[test]
+fn many_hosts_fit_in_few_files_and_little_address_space() {
+    let sites: Vec<_> = (0..120).map(|_| Server::site(0, |it| Reply::page(&it.path))).collect();
+    let dir = Scratch::new();
+    let urls = sites.iter().flat_map(|site| (0..3).map(|n| site.url(&format!("/{n}\n"))));
+    dir.write("list.txt", urls.collect::<String>());
+    let limits = "ulimit -n 100; ulimit -v $((3000000 + 700000 * $(nproc)))";
+    let job = "sheaf bulk list.txt --out out --strict --concurrency 8";
+    dir.run(&format!("sh -c '{limits}; exec \"$@\"' sh {job}")).exits(0).says("360 saved");
+}

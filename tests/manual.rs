@@ -25,3 +25,16 @@ fn every_command_and_flag_is_in_the_manual() {
         flags.for_each(|flag| assert!(manual.contains(&format!("`--{flag}")), "--{flag}"));
     }
 }
+
+#[test]
+fn the_man_pages_and_completions_have_the_flags() {
+    let dir = Scratch::new();
+    assert!(dir.run("sheaf man").exits(0).stdout.contains(".TH sheaf 1"));
+    dir.run("sheaf man --out man1").exits(0);
+    assert!(dir.read("man1/sheaf-bulk.1").contains(r"\-\-resume"));
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(
+            dir.run(&format!("sheaf completions {shell}")).exits(0).stdout.contains("max-depth")
+        );
+    }
+}

@@ -80,3 +80,19 @@ fn content_options_work_in_jobs() {
         assert_eq!(dir.read(&format!("{out}/00001.md")), converted);
     }
 }
+
+#[test]
+fn a_reader_of_the_sqlite_sink_does_not_hold_up_the_job() {
+    let (site, dir) = (Server::site(3, |request| Reply::page(&request.path)), Scratch::new());
+    let job =
+        |flags| dir.run(&format!("sheaf bulk {} --sink pages.sqlite {flags}", site.base)).exits(0);
+    job("--out first --limit 1");
+    let reader = rusqlite::Connection::open(dir.path("pages.sqlite")).unwrap();
+    let count =
+        || reader.query_row("SELECT count(*) FROM pages", [], |row| row.get::<_, i64>(0)).unwrap();
+    reader.execute_batch("BEGIN").unwrap();
+    assert_eq!(count(), 1);
+    job("--out second");
+    reader.execute_batch("COMMIT").unwrap();
+    assert_eq!(count(), 3);
+}

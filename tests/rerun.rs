@@ -162,3 +162,26 @@ fn the_cache_revalidates_spares_fresh_pages_and_keeps_identities_apart() {
     assert!(site.requests("/p/0")[0].headers.contains_key("if-none-match"));
     assert!(site.requests("/p/1")[0].headers.contains_key("if-modified-since"));
 }
+
+#[test]
+fn a_sign_in_page_and_a_refused_robots_txt_harm_no_file() {
+    let site =
+        Server::start(|Request { path, base, repeats, .. }| match (path.as_str(), repeats) {
+            ("/robots.txt", 0) => Reply::text("Sitemap: /all.xml"),
+            ("/robots.txt", _) => Reply::status(403),
+            ("/all.xml", _) => Reply::text(urlset(["a", "b"].map(|it| format!("{base}/{it}")))),
+            ("/sitemap.xml", _) => Reply::text(urlset([format!("{base}/a")])),
+            ("/a", 1..) => Reply::redirect("/sign-in"),
+            (path, _) => Reply::page(path),
+        });
+    let dir = Scratch::new();
+    let command =
+        format!("sheaf bulk {} --out out --track-changes --no-shuffle --strict", site.base);
+    dir.run(&command).exits(0);
+    dir.run(&command).exits(1).says("0 new, 0 changed, 0 removed");
+    assert!(dir.errors()["/a"].starts_with("diverted"));
+    assert!(
+        dir.read("out/00001.md").starts_with("# /a")
+            && dir.read("out/00002.md").starts_with("# /b")
+    );
+}

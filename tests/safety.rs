@@ -108,3 +108,14 @@ fn a_proxy_carries_requests_and_is_no_way_round_the_address_rule() {
     assert!(proxy.requests(&unnamed.base).is_empty());
     dir.run("sheaf bulk --out out --resume").refuses(2, "--proxy");
 }
+
+#[test]
+fn secrets_that_stay_behind_on_one_site_are_mentioned() {
+    let other = Server::site(0, |request| Reply::page(&request.path));
+    let listed = other.url("/p");
+    let site = Server::start(move |_| Reply::text(urlset([listed.clone()])));
+    let line =
+        format!("sheaf bulk {} --out out --allow-private --header 'X-Key: k'", site.url("/map"));
+    Scratch::new().run(&line).exits(0).says(&format!("not sent to {}", other.base));
+    assert!(!other.requests("/p")[0].headers.contains_key("x-key"));
+}

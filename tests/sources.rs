@@ -77,3 +77,17 @@ fn a_closed_pipe_is_not_an_error() {
     drop(child.stdout.take());
     assert_eq!(Ran::of(child).exits(0).stderr, "");
 }
+
+#[test]
+fn a_folders_own_sitemap_is_found_beside_others() {
+    let site = Server::start(|Request { path, base, .. }| match path.as_str() {
+        "/robots.txt" => Reply::text("Sitemap: /blog.xml"),
+        "/blog.xml" => Reply::text(urlset([format!("{base}/blog/b")])),
+        "/docs/sitemap.xml" => Reply::text(urlset([format!("{base}/docs/a")])),
+        "/docs" => Reply::moved("/docs/"),
+        "/docs/" => Reply::page("Docs"),
+        _ => Reply::status(404),
+    });
+    let ran = Scratch::new().run(&format!("sheaf map {}/docs", site.base)).exits(0);
+    assert_eq!(ran.stdout, site.url("/docs/a\n"));
+}

@@ -107,6 +107,8 @@ def test_change_tracking(api, site):
     assert change["changeStatus"] == "changed" and change["previousScrapeAt"]
     assert "-It costs five.\n+It costs six." in change["diff"]["text"]
     assert track(tag="other")["changeStatus"] == "new"
+    signed_in = api.scrape(site.url(), formats=["changeTracking"], headers={"Cookie": "me=1"})
+    assert signed_in["changeTracking"]["changeStatus"] == "new"
     del site.pages["/"]
     assert track()["changeStatus"] == "removed"
 

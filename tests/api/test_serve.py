@@ -4,6 +4,7 @@ import os
 import signal
 import ssl
 import subprocess
+import time
 
 import pytest
 from hosts import SHEAF, Serve, urls_of
@@ -57,3 +58,20 @@ def test_certificates_are_verified_unless_both_sides_say_otherwise(launch, sites
     lenient = launch(Serve, flags=["--allow-skip-tls"])
     assert "# Secure" in lenient.ok("POST", "/v2/scrape", skipping)["data"]["markdown"]
     lenient.refuses(422, "certificate", "/v2/scrape", {"url": site.url()})
+
+
+def test_a_server_with_other_settings_leaves_a_job_alone(launch, site):
+    first, urls = launch(Serve), site.add(40, delay=0.1)
+    other = Serve(first.folder, allow_private=False, keep_secs="1s")
+    try:
+        body = {"urls": urls, "maxConcurrency": 1, "headers": {"X-Token": "hunter2"}}
+        started = first.ok("POST", "/v2/batch/scrape", body)
+        assert "other settings" in other.ok("GET", f"/v2/crawl/{started['id']}")["warning"]
+        assert urls_of(first.documents(started)) == sorted(urls)
+        time.sleep(1.5)
+        assert len(other.ok("GET", "/sheaf/jobs")["jobs"]) == 1
+    finally:
+        other.kill()
+    first.process.terminate()
+    first.process.wait()
+    assert not any(b"hunter2" in it.read_bytes() for it in first.folder.glob("jobs.sqlite*"))

@@ -82,7 +82,7 @@ def cosmos():
 
 @pytest.fixture(scope="session")
 def next_queue():
-    with example("broker", "first", "second") as next_url:
+    with example("broker", "first", "second", "third") as next_url:
         yield next_url
 
 

@@ -76,13 +76,16 @@ pub(crate) fn assert_same_tree(source: &str, label: &dyn std::fmt::Debug) {
 const NAMES: &str = "a b i font nobr code p div span li ul dd h1 pre listing textarea title script \
     style xmp iframe noscript noframes template table tbody tr td caption colgroup col select option \
     input form button br img image html head body frameset svg path desc foreignObject math mi \
-    annotation-xml object x-long-custom-name DIV Script plaintext ruby rt hr meta h2 ol em label source";
+    annotation-xml object x-long-custom-name DIV Script plaintext ruby rt hr meta h2 ol em label source \
+    dl dt th thead link u video x-y";
 const ATTRS: &str = " a=1| a='1'| A=\"1\"| b| b=2 a=1| type=hidden| color=red| encoding=text/html|/| /\
     | c=\"&amp;&copy=&copy &notit;\"| d=&lt| =e| f = 'g'h| i=j/| k=\"\0\"| \0| l=| m='>'| \"| é=é| n='\r\n'";
 const PIECES: &str = "x|word | |\n|\r\n|\r|\t|\0|é|日本語のテキストです|a longer run of text|<|>|</|</>|<!|<?|/|=|\"|'\
     |-|--|<!--|-->|--!>|<!-->|<!--->|<!-- c -->|<![CDATA[|]]>|]|&|&amp;|&amp|&ampx|&notin;|&notit;|&#|&#x\
     |&#10;|&#x41|&#0;|&#128;|&#129;|&#xD800;|&#99999999999;|&NotEqualTilde;|&nope;|<!DOCTYPE html>\
     |<!doctype|<!DOCTYPE html PUBLIC \"-//W3C//DTD HTML 3.2//EN\">|<script|</script|</title \
+    \
+    |<table><tr><td>|<table> <tbody> <tr> <th>|</td></tr></table>|<select><option>|<form>x|<head> \
     |<svg><g><path d='m'/></g></svg>|<svg><title>t</title></svg>|<b a=1><b a='1'><b A=1><b a=1 a=2>";
 
 #[test]

@@ -183,8 +183,10 @@ impl Parser<'_> {
         let sink = &self.builder.sink;
         sink.text_parent.set(None);
         self.send(token);
-        if let Some(parent) =
-            sink.text_parent.get().filter(|_| !self.has_nulls && !self.is_xhtml && self.flattened.is_empty())
+        if let Some(parent) = sink
+            .text_parent
+            .get()
+            .filter(|_| !self.has_nulls && !self.is_xhtml && self.flattened.is_empty())
         {
             self.shortcut.begin(&sink.document.borrow(), parent, is_blank, sink.barred.get());
         }
@@ -208,7 +210,11 @@ impl Parser<'_> {
             let attrs = sink.document.borrow().nodes[node].attrs;
             let passed = self.attrs_to_pass(tag, attrs);
             sink.announced.set(Some(node));
-            let name = if tag == Tag::Other { sink.document.borrow().name(node).into() } else { tag.atom() };
+            let name = if tag == Tag::Other {
+                sink.document.borrow().name(node).into()
+            } else {
+                tag.atom()
+            };
             let _ = self.send_tag(stock::StartTag, name, passed, false);
         }
         self.shortcut = shortcut;

@@ -114,7 +114,8 @@ impl Shortcut {
     ) -> bool {
         let tag = Tag::at(source, markup.name);
         let Rule { kind, bit, barred, parents } = Rule::of(tag);
-        let stands_well = (parent.around & barred == 0) & (parents & nesting::class(parent.tag) != 0);
+        let stands_well =
+            (parent.around & barred == 0) & (parents & nesting::class(parent.tag) != 0);
         if !stands_well || self.open.len() > DEEPEST {
             return false;
         }

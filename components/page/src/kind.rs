@@ -31,7 +31,9 @@ pub fn other_than_html(body: &[u8], content_type: Option<&str>) -> Option<String
         // Servers give these to files whose kind they do not know, and to XHTML.
         "application/octet-stream" | "application/xml" | "text/xml" if is_html() => return None,
         "" | "text/html" | "application/xhtml+xml" => match start {
-            _ if is_web_archive(start) => "multipart/related (MHTML: save the page as HTML instead)",
+            _ if is_web_archive(start) => {
+                "multipart/related (MHTML: save the page as HTML instead)"
+            }
             _ if is_utf16 || is_html() => return None,
             _ if is_binary(start) => "application/octet-stream",
             [b'{' | b'[', ..] if serde_json::from_slice::<serde::de::IgnoredAny>(body).is_ok() => {

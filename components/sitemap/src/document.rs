@@ -76,7 +76,7 @@ impl Document {
         if let Some(what) = foreign(start) {
             return Err(Fault::Unrecognised(what));
         }
-        self.kind = Some(if start.starts_with('{') {
+        self.kind = Some(if is_json(start) {
             Kind::Json(JsonFeed::new(self.base.take(), self.line))
         } else if is_markup(start) {
             Kind::Xml(Box::new(Xml::new(Entries::new(self.base.take()), self.line)))
@@ -91,6 +91,11 @@ pub fn count_lines(text: &str) -> u64 {
     memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64
 }
 
+fn is_json(start: &str) -> bool {
+    let array = start.strip_prefix('[').map(str::trim_start);
+    start.starts_with('{') || array.is_some_and(|rest| rest.starts_with(['{', '"', ']']))
+}
+
 fn is_markup(start: &str) -> bool {
     match start.strip_prefix('<') {
         Some(rest) => !has_scheme(rest),
@@ -103,15 +108,12 @@ fn is_markup(start: &str) -> bool {
 /// Names the kinds of file that get passed by mistake.
 fn foreign(start: &str) -> Option<&'static str> {
     let control = |b: &u8| *b < b' ' && !b.is_ascii_whitespace();
-    let array = start.strip_prefix('[').map(str::trim_start);
     if start.starts_with("%PDF-") {
         Some("a PDF")
     } else if start.starts_with("PK\x03\x04") {
         Some("a zip archive or a workbook (save a workbook as CSV)")
     } else if start.starts_with("{\\rtf") {
         Some("rich text (save it as plain text)")
-    } else if array.is_some_and(|rest| rest.starts_with(['{', '"', ']'])) {
-        Some(crate::json::NO_FEED)
     } else if start.bytes().filter(control).count() > 2 + start.len() / 50 {
         Some("binary data")
     } else {

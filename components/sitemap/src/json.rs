@@ -1,4 +1,5 @@
-//! The `url` of each item of a JSON Feed.
+//! The `url` of each item of a JSON Feed. A local file may also be an array of URLs or of objects with a
+//! `url`, such objects one to a line, or an object with such an array as its `urls`.
 //!
 //! serde cannot be pushed to and would hold each item's content, so this follows the nesting itself
 //! and leaves serde the one string that matters.
@@ -9,10 +10,7 @@ use crate::Fault;
 use crate::address::{MAX_URL, Resolver, trim};
 use crate::found::Collector;
 
-pub const NO_FEED: &str = "JSON that is not a JSON Feed";
-
-/// The feed, its `items`, and an item.
-const ITEM_DEPTH: u64 = 3;
+const NO_FEED: &str = "JSON that is not a JSON Feed";
 
 #[derive(Default)]
 pub struct JsonFeed {
@@ -26,7 +24,8 @@ pub struct JsonFeed {
     string: Vec<u8>,
     /// The key whose value comes next; empty elsewhere.
     key: Vec<u8>,
-    in_items: bool,
+    /// The depth inside the array of items, while that is open.
+    items: Option<u64>,
     has_items: bool,
 }
 
@@ -51,14 +50,22 @@ impl JsonFeed {
                 b':' => std::mem::swap(&mut self.key, &mut self.string),
                 b',' => self.key.clear(),
                 b'{' | b'[' => {
-                    if self.depth == 1 {
-                        self.in_items = byte == b'[' && self.key == br#""items""#;
-                        self.has_items |= self.in_items;
-                    }
                     self.depth += 1;
+                    let is_local = self.base.is_none();
+                    let holds_items = match (self.depth, &*self.key) {
+                        (2, br#""items""#) => true,
+                        (1, _) | (2, br#""urls""#) => is_local,
+                        _ => false,
+                    };
+                    if byte == b'[' && holds_items && self.items.is_none() {
+                        (self.items, self.has_items) = (Some(self.depth), true);
+                    }
                     self.key.clear();
                 }
-                b'}' | b']' => self.depth = self.depth.saturating_sub(1),
+                b'}' | b']' => {
+                    self.items.take_if(|depth| *depth == self.depth);
+                    self.depth = self.depth.saturating_sub(1);
+                }
                 _ => {}
             }
         }
@@ -80,9 +87,14 @@ impl JsonFeed {
         }
         self.in_string = self.escaped || byte != b'"';
         self.escaped = !self.escaped && byte == b'\\';
-        if self.in_string || !self.in_items || self.depth != ITEM_DEPTH || self.key != br#""url""# {
+        let is_url = || match self.items {
+            Some(items) => self.depth == items + u64::from(self.key == br#""url""#),
+            None => self.depth == 1 && self.key == br#""url""# && self.base.is_none(),
+        };
+        if self.in_string || !is_url() {
             return;
         }
+        self.has_items = true;
         let Ok(text) = serde_json::from_slice::<String>(&self.string) else {
             return found.skip(self.line, "not a URL", &String::from_utf8_lossy(&self.string));
         };

@@ -11,6 +11,7 @@ mod html {
     pub mod entities;
     pub mod lexer;
     pub mod limits;
+    pub mod nesting;
     pub mod parser;
     pub mod scan;
     pub mod shortcut;

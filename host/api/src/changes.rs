@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use similar::{ChangeTag, TextDiff};
-use sitesheaf_engine::{Client, Fatal};
 use sitesheaf_engine::publish::links;
+use sitesheaf_engine::{Client, Fatal};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_128;
 

@@ -24,8 +24,10 @@ const LIST_ENDINGS: [&str; 7] = [".xml", ".gz", ".txt", ".rss", ".atom", ".json"
 pub fn is_under(url: &Url, root: &Url) -> bool {
     let path = root.path().trim_end_matches('/');
     // `v1.2` and `node.js` are folders.
-    let is_file = |name: &str| PAGE_ENDINGS.iter().any(|it| name.to_ascii_lowercase().ends_with(it));
-    let folder = path.rsplit_once('/').filter(|(_, name)| is_file(name) && !root.path().ends_with('/'));
+    let is_file =
+        |name: &str| PAGE_ENDINGS.iter().any(|it| name.to_ascii_lowercase().ends_with(it));
+    let folder =
+        path.rsplit_once('/').filter(|(_, name)| is_file(name) && !root.path().ends_with('/'));
     let rest = url.path().strip_prefix(folder.map_or(path, |(folder, _)| folder));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

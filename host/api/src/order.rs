@@ -242,7 +242,8 @@ fn headers(options: &ScrapeOptions) -> Result<HeaderMap, ApiError> {
             || ApiError::bad(format!("`headers`: `{name:.60}` is not a header that can be sent"));
         let name =
             HeaderName::try_from(name).ok().filter(|it| !RESERVED_HEADERS.contains(&it.as_str()));
-        let (name, mut value) = name.zip(HeaderValue::from_bytes(value.as_bytes()).ok()).ok_or_else(bad)?;
+        let (name, mut value) =
+            name.zip(HeaderValue::from_bytes(value.as_bytes()).ok()).ok_or_else(bad)?;
         value.set_sensitive(true);
         headers.try_insert(name, value).map_err(|_| bad())?;
     }

@@ -14,8 +14,17 @@ pub struct JobFile {
 
 impl JobFile {
     pub fn read(path: &Path) -> Result<Self, Fatal> {
-        let bad = |error| Fatal::Usage(format!("{}: bad JSON: {error}", path.display()));
-        Ok(Self { path: path.into(), rest: serde_json::from_str(&read_text(path)?).map_err(bad)? })
+        let text = read_text(path)?;
+        let bad = |error: serde_json::Error| {
+            let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+            let advice = match () {
+                () if error.to_string().starts_with("invalid escape") => ": write each \\ as \\\\",
+                () if line.contains(['“', '”', '‘', '’']) => ": use straight quotes",
+                () => "",
+            };
+            Fatal::Usage(format!("{}: bad JSON: {error}{advice}", path.display()))
+        };
+        Ok(Self { path: path.into(), rest: serde_json::from_str(&text).map_err(bad)? })
     }
 
     /// A key that is `null` counts as missing.

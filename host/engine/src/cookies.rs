@@ -1,5 +1,7 @@
 //! A cookie jar, and the files that browsers and curl export one to.
 
+use std::cmp::Reverse;
+
 use cookie_store::{CookieStore, RawCookie};
 use http::header::{COOKIE, SET_COOKIE};
 use http::{HeaderMap, HeaderValue};
@@ -84,16 +86,22 @@ impl Cookies {
     }
 
     pub(crate) fn send(&self, url: &Url, headers: &mut HeaderMap) {
-        let mut pairs: Vec<_> = self
-            .store
-            .get_request_values(url)
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect();
-        if pairs.is_empty() {
+        let mut own = self.store.matches(url);
+        if own.is_empty() {
             return;
         }
-        pairs.extend(headers.get(COOKIE).and_then(|given| given.to_str().ok()).map(String::from));
-        if let Ok(value) = HeaderValue::try_from(pairs.join("; ")) {
+        // RFC 6265, section 5.4: the longest path comes first.
+        own.sort_by_key(|it| (Reverse(it.path.len()), it.name()));
+        // A site that has replaced a cookie from the user's header wants the new one.
+        let given = headers.get(COOKIE).map(|it| String::from_utf8_lossy(it.as_bytes()));
+        let is_replaced =
+            |pair: &str| own.iter().any(|it| pair.split('=').next() == Some(it.name()));
+        let given = given.iter().flat_map(|it| it.split(';')).map(str::trim);
+        let pairs: Vec<_> = (own.iter().map(|it| format!("{}={}", it.name(), it.value())))
+            .chain(given.filter(|pair| !is_replaced(pair)).map(String::from))
+            .filter(|pair| !pair.contains(char::is_control))
+            .collect();
+        if let Ok(value) = HeaderValue::from_bytes(pairs.join("; ").as_bytes()) {
             headers.insert(COOKIE, value);
         }
     }
@@ -113,7 +121,9 @@ impl Cookies {
 }
 
 fn netscape(file: &str) -> Result<Vec<Exported>, CookieFileError> {
-    let lines = file.lines().map(|line| line.trim().trim_start_matches("#HttpOnly_"));
+    let lines = file
+        .split(if file.contains('\n') { '\n' } else { '\r' })
+        .map(|line| line.trim().trim_start_matches("#HttpOnly_"));
     let cookie = |line: &str| {
         let mut fields = line.splitn(7, '\t');
         let mut next = || fields.next().map(String::from);

@@ -49,8 +49,12 @@ impl Robots {
                     }
                     for_anyone |= text.split_whitespace().next() == Some("*");
                     // Names such as `MJ12bot` are common, though the standard allows no digit.
-                    let spellings = [token(&text), text.split(['/', ' ']).next().unwrap_or_default()];
-                    if names.iter().any(|name| spellings.iter().any(|it| it.eq_ignore_ascii_case(name))) {
+                    let spellings =
+                        [token(&text), text.split(['/', ' ']).next().unwrap_or_default()];
+                    if names
+                        .iter()
+                        .any(|name| spellings.iter().any(|it| it.eq_ignore_ascii_case(name)))
+                    {
                         for_us = true;
                         own.get_or_insert_default();
                     }
@@ -132,7 +136,9 @@ fn normalise(mut path: &[u8]) -> String {
             && let (Some(high), Some(low)) = (hex(high), hex(low))
         {
             (byte, path) = ((high << 4 | low) as u8, after);
-            bare = byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) || in_query && b":/".contains(&byte);
+            bare = byte.is_ascii_alphanumeric()
+                || b"-._~".contains(&byte)
+                || in_query && b":/".contains(&byte);
         } else {
             (byte, path) = (*first, rest);
             bare = byte.is_ascii_graphic() && !b"\"'<>`{}".contains(&byte);

@@ -186,9 +186,10 @@ impl Lister<'_> {
         let document = open(self.client, url, false).await;
         // `/docs` may redirect to `/docs/`.
         let landed = document.as_ref().ok().and_then(|it| it.url.clone());
-        let folder = [Some(url.clone()), landed].into_iter().flatten().find(|it| {
-            it.path().strip_suffix('/') == Some(url.path().trim_end_matches('/'))
-        });
+        let folder = [Some(url.clone()), landed]
+            .into_iter()
+            .flatten()
+            .find(|it| it.path().strip_suffix('/') == Some(url.path().trim_end_matches('/')));
         match (self.read(document).await?, folder.filter(|_| may_be_folder)) {
             (Err(Fault::Unrecognised(_) | Fault::Fetch(Failure::Status(403))), Some(folder)) => {
                 self.under = Some(folder.path().into());

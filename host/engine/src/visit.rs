@@ -211,7 +211,11 @@ impl Visit<'_> {
                 }
                 _ => {
                     let place = Some(place).filter(|_| page.content.len() > HUGE_CONTENT_BYTES);
-                    return Ok(Saved { content_type, is_detour, ..self.saved(page, html_bytes, place) });
+                    return Ok(Saved {
+                        content_type,
+                        is_detour,
+                        ..self.saved(page, html_bytes, place)
+                    });
                 }
             }
         }
@@ -268,8 +272,10 @@ impl Visit<'_> {
         let (html_bytes, place) = (body.len(), room.enter(body.len()).await);
         drop(slot);
         let (url, content_type) = (Some(self.trail.end().clone()), content_type(&headers));
-        let is_plain = options.blocks && self.job.is_some_and(|(frontier, task)| frontier.is_plain(task));
-        let plain = is_plain.then(|| Arc::new(Options { blocks: false, ..Options::clone(options) }));
+        let is_plain =
+            options.blocks && self.job.is_some_and(|(frontier, task)| frontier.is_plain(task));
+        let plain =
+            is_plain.then(|| Arc::new(Options { blocks: false, ..Options::clone(options) }));
         let source = Source { url, content_type: content_type.clone(), headers, body };
         let page = parser.page(source, plain.as_ref().unwrap_or(options)).await?;
         Ok(Read { page, content_type, html_bytes, place })

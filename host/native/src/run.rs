@@ -174,7 +174,8 @@ async fn list(scraper: &Scraper, folder: &Folder, job: &mut Job) -> Result<(), F
     job.record.listed = report.faults == 0 && !has_passwords;
     job.record.unread_sitemaps = report.faults;
     // robots.txt listed sitemaps last time, and may be refused only for now.
-    job.record.partial |= job.record.has_guessed.replace(report.has_guessed) == Some(false) && report.has_guessed;
+    job.record.partial |=
+        job.record.has_guessed.replace(report.has_guessed) == Some(false) && report.has_guessed;
     job.record.credential_origins.clone_from(&credentials.origins);
     job.record.named_origins.clone_from(&scraper.client.named_origins());
     folder.admit(&listing, job)

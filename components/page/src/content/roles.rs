@@ -185,7 +185,16 @@ pub(super) fn is_footnote(document: &Document, node: NodeId) -> bool {
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.
 pub(super) fn is_note(document: &Document, aside: NodeId) -> bool {
-    const WORDS: [u32; 8] = names::hashes(["note", "tip", "warning", "caution", "danger", "callout", "admonition", "quote"]);
+    const WORDS: [u32; 8] = names::hashes([
+        "note",
+        "tip",
+        "warning",
+        "caution",
+        "danger",
+        "callout",
+        "admonition",
+        "quote",
+    ]);
     mentions(document, aside, &WORDS) || is_footnote(document, aside)
 }
 

@@ -84,3 +84,27 @@ fn a_page_hidden_until_scripts_run_is_read_but_a_hidden_dialog_is_not() {
     let short = format!("<h1>Oats</h1><p>{PROSE}</p>{}", hidden("terms"));
     assert_eq!(content(&short).unwrap(), format!("Oats\n\n{PROSE}\n"));
 }
+
+#[test]
+fn a_tag_closes_itself_in_xhtml() {
+    let body = format!(
+        "<html><head><title/><script src='a.js'/></head><body><p>One<br/>two <a id='x'/>three</p><svg><g/></svg><textarea/><p>{PROSE}</p></body></html>"
+    );
+    let expected = format!("One\ntwo three\n\n{PROSE}\n");
+    assert_eq!(crate::content(&format!("<?xml version='1.0'?>{body}")).unwrap(), expected);
+    let served = |kind: &str| sitesheaf_page::Source {
+        content_type: Some(kind.into()),
+        ..crate::source(&*body)
+    };
+    let read = |kind| sitesheaf_page::extract(served(kind), &crate::options()).unwrap().content;
+    assert_eq!(read("application/xhtml+xml").unwrap(), expected);
+    assert!(read("text/html").is_err());
+}
+
+#[test]
+fn a_web_archive_is_refused_by_name() {
+    let archive = format!(
+        "MIME-Version: 1.0\nContent-Type: multipart/related; boundary=b\n\n--b\n\n<html><p>{PROSE}"
+    );
+    assert!(format!("{:?}", crate::content(&archive)).contains("MHTML"));
+}

@@ -13,6 +13,8 @@ pub struct Layout {
     pub table: Option<Table>,
     /// How many rows of titles and column names come first.
     pub heading_rows: usize,
+    /// Whether each row is a [`rows::series`].
+    pub is_series: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +50,13 @@ impl Layout {
             Some(row)
         });
         let sample: Vec<&str> = all.filter_map(rows::content).take(SAMPLE_ROWS).collect();
+        let widths: Option<Vec<_>> =
+            sample.iter().map(|row| Some(rows::series(row)?.len())).collect();
+        // Rows of two are more likely a table, as of pages and their pictures.
+        let is_table = |widths: &[usize]| widths.len() > 1 && widths.iter().all(|it| *it == 2);
+        if widths.is_some_and(|widths| widths.iter().any(|it| *it != 1) && !is_table(&widths)) {
+            return Ok(Self { table: None, heading_rows: 0, is_series: true });
+        }
         let tables = DELIMITERS.iter().filter_map(|&delimiter| table(&sample, delimiter as u8));
         if let Some((_, layout)) = tables.min_by_key(|(score, _)| std::cmp::Reverse(*score)) {
             return Ok(layout);
@@ -64,7 +73,11 @@ impl Layout {
         if is_prose(urls, sample.len()) && !only_heading {
             return Err(Fault::Unrecognised("text that is not a list of URLs"));
         }
-        Ok(Self { table: None, heading_rows: heading_rows(&sample[..first], named) })
+        Ok(Self {
+            table: None,
+            heading_rows: heading_rows(&sample[..first], named),
+            is_series: false,
+        })
     }
 }
 
@@ -148,7 +161,7 @@ fn table(sample: &[&str], delimiter: u8) -> Option<((usize, usize), Layout)> {
     let table = Table { delimiter, column, width: header.map(|row| grid[row].len()) };
     let heading_rows = heading_rows(&sample[..first], header.or_else(|| (0..first).rfind(names)));
     let score = (usize::from(header.is_some()) + usize::from(delimiter == b'\t'), split);
-    Some((score, Layout { table: Some(table), heading_rows }))
+    Some((score, Layout { table: Some(table), heading_rows, is_series: false }))
 }
 
 /// Whether text after a delimiter is a cell of its own, and cannot be the rest of a URL.

@@ -79,6 +79,15 @@ impl List {
             return;
         }
         self.has_rows = true;
+        if let Some(urls) = self.layout.is_series.then(|| rows::series(row)).flatten() {
+            for text in urls {
+                match self.resolver.typed(text) {
+                    Some(url) => found.page(url),
+                    None => found.skip(self.line, "not a URL", text),
+                }
+            }
+            return;
+        }
         let url = match self.layout.table {
             Some(table) => table.url(&self.splitter.cells(row), &mut self.resolver),
             None => None,

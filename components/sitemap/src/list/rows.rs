@@ -61,6 +61,16 @@ pub fn bare(row: &str) -> &str {
     clean(trim(row).trim_matches(|c: char| c.is_whitespace() || DELIMITERS.contains(&c)))
 }
 
+/// The URLs of a row that has nothing else but commas, quotes and brackets, as in a program's list.
+pub fn series(row: &str) -> Option<Vec<&str>> {
+    let row = trim(row);
+    let row = row.strip_prefix(['[', '(']).unwrap_or(row);
+    let is_closer = |rest: &&str| rest.trim_end().ends_with(['\'', '"', ',']) || rest.is_empty();
+    let row = row.strip_suffix([']', ')']).filter(is_closer).unwrap_or(row);
+    let pieces = row.split([',', ';']).map(clean).filter(|piece| !piece.is_empty());
+    pieces.map(|it| (has_scheme(it) && !it.contains(char::is_whitespace)).then_some(it)).collect()
+}
+
 /// Cuts off a remark after a URL. A single space may be part of a path, and stays.
 pub fn without_note(line: &str) -> &str {
     if !line.contains([' ', '\t']) {

@@ -1,5 +1,7 @@
 //! URL lists as people and spreadsheets save them.
 
+use sitesheaf_sitemap::Reader;
+
 use crate::{paths, read};
 
 #[test]
@@ -11,6 +13,11 @@ fn untidy_lists_equal_the_clean_one() {
         "@/1,,\n,,\n@/2;",
         "@/1 # first\n@/2\tsecond",
         "@/1 @/2",
+        "@/1,@/2",
+        "@/1; @/2;",
+        "['@/1', '@/2']",
+        "[\n  '@/1',\n  '@/2',\n]",
+        "@/1,@/a.png\n@/2,@/b.png",
         "- @/1\n2. [Two](@/2)",
         "Export of May;;\n;;\nid;Address;note\n1;@/1;a, b\n2;@/2;\"two\nlines\"",
         "sep=,\nimage url,url\n@/a.png,@/1\n@/b.png,@/2",
@@ -22,6 +29,23 @@ fn untidy_lists_equal_the_clean_one() {
         "url,hits\n@/1,5\n@/2",
     ] {
         assert_eq!(paths(list.replace('@', "https://a.test")), ["/1", "/2"], "{list}");
+    }
+}
+
+#[test]
+fn a_local_file_may_be_json() {
+    for list in [
+        r#"["@/1", "@/2"]"#,
+        r#"[{"name": "a", "url": "@/1", "tags": ["b"]}, {"url": "@/2", "by": {"url": "@/3"}}]"#,
+        r#"{"urls": ["@/1", "@/2"], "count": 2, "sources": ["@/map.xml"]}"#,
+        "{\"url\": \"@/1\", \"data\": [{\"url\": \"@/3\"}]}\n{\"url\": \"@/2\"}",
+    ] {
+        let (list, mut reader) = (list.replace('@', "https://a.test"), Reader::new(None, 1 << 20));
+        let mut found = reader.feed(list.as_bytes());
+        found.append(reader.finish());
+        assert_eq!(found.pages, ["https://a.test/1", "https://a.test/2"], "{list}");
+        assert_eq!((found.fault, found.skipped), (None, vec![]));
+        assert!(read(&list).fault.is_some(), "a site's own JSON is no list: {list}");
     }
 }
 

@@ -36,7 +36,8 @@ impl Api {
     pub async fn work(&self, id: &str, stop: impl Future<Output = ()>) -> Result<(), ApiError> {
         let (name, store) = (name_of(id), &*self.parts.store);
         // A job that has no `ABOUT` yet may have its terms still to come.
-        let is_ours = |status: Status| status.marks.contains_key(ABOUT) && !self.is_foreign(&status);
+        let is_ours =
+            |status: Status| status.marks.contains_key(ABOUT) && !self.is_foreign(&status);
         if self.config.operator.is_some() && !store.status(&name).await?.is_some_and(is_ours) {
             return Ok(());
         }

@@ -22,7 +22,7 @@ const OF_COMMANDS: &[(&str, &[&str])] = &[
     (
         "crawl",
         &[
-            "crawl https://example.com/docs/ --allow /docs/ --max-pages 500 --out docs",
+            "crawl https://example.com/docs/ --allow /docs/ --max-pages 500 --out manual",
             "crawl https://example.com --schema schema.json --sink items.csv --out shop",
         ],
     ),
@@ -50,7 +50,9 @@ const OF_COMMANDS: &[(&str, &[&str])] = &[
 ];
 
 pub fn add(command: Command) -> Command {
-    let text = |lines: &[&str]| lines.iter().fold("Examples:".to_owned(), |all, it| all + "\n  sheaf " + it);
+    let text = |lines: &[&str]| {
+        lines.iter().fold("Examples:".to_owned(), |all, it| all + "\n  sheaf " + it)
+    };
     OF_COMMANDS.iter().fold(command.after_help(text(OVERALL)), |command, (name, lines)| {
         command.mut_subcommand(name, |it| it.after_help(text(lines)))
     })

@@ -126,13 +126,22 @@ impl Converter {
         self.read(File::open(path)?, url, is_xhtml.then(|| "application/xhtml+xml".into())).await
     }
 
-    async fn read(&self, input: impl Read, url: Option<Url>, content_type: Option<String>) -> anyhow::Result<String> {
+    async fn read(
+        &self,
+        input: impl Read,
+        url: Option<Url>,
+        content_type: Option<String>,
+    ) -> anyhow::Result<String> {
         let mut body = Vec::new();
         if input.take(MAX_PAGE_BYTES + 1).read_to_end(&mut body)? as u64 > MAX_PAGE_BYTES {
             bail!(Failure::TooLarge(MAX_PAGE_BYTES));
         }
-        let source =
-            page::Source { url: url.clone(), content_type, body: body.into(), ..page::Source::default() };
+        let source = page::Source {
+            url: url.clone(),
+            content_type,
+            body: body.into(),
+            ..page::Source::default()
+        };
         let mut page = self.scraper.sandbox.page(source, &self.options).await?;
         match page.take_absence() {
             None => Ok(self.render(page, url.as_ref())),

@@ -65,7 +65,8 @@ impl ServiceArgs {
         let mut plugins = self.plugins.into_plugins();
         let has_plugins = !plugins.files.is_empty();
         // `serve` and each `mcp` use the same file by default, whatever their flags.
-        let ways = (settings.allow_private, settings.ignore_robots, settings.render.mode, has_plugins);
+        let ways =
+            (settings.allow_private, settings.ignore_robots, settings.render.mode, has_plugins);
         let via = proxy.as_ref().map(address::host);
         let operator = self.state.is_none().then(|| json!([ways, via]).to_string());
         let shared =

@@ -63,7 +63,10 @@ impl Client {
                 allowed = allowed.saturating_add(THROTTLED_RETRIES);
             }
             // Every page of the origin hangs on this one answer.
-            if matches!(result, Err(Failure::Status(500..))) && url.path() == "/robots.txt" && allowed > 0 {
+            if matches!(result, Err(Failure::Status(500..)))
+                && url.path() == "/robots.txt"
+                && allowed > 0
+            {
                 allowed = allowed.max(ROBOTS_RETRIES);
             }
             match result {

@@ -61,13 +61,15 @@ impl HttpFetcher {
         };
         let broken = |error| Fatal::Other(format!("cannot set up HTTP: {}", root_cause(&error)));
         let public_names = Resolver { names: names.clone(), public_only: true };
-        let (any_name, only_public) = (Resolver { names, public_only: false }, public_names.clone());
+        let (any_name, only_public) =
+            (Resolver { names, public_only: false }, public_names.clone());
         let through = proxy.cloned().map(reqwest::Proxy::all).transpose().map_err(broken)?;
         let direct = builder.clone();
         let open = move || through.iter().cloned().fold(builder(&any_name), ClientBuilder::proxy);
         Ok(Self {
             open: Pool::new(Box::new(open)).map_err(broken)?,
-            guarded: Pool::new(Box::new(move || direct(&only_public).no_proxy())).map_err(broken)?,
+            guarded: Pool::new(Box::new(move || direct(&only_public).no_proxy()))
+                .map_err(broken)?,
             public_names,
             environment: proxy.is_none().then(Matcher::from_system),
         })

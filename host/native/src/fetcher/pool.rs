@@ -58,6 +58,10 @@ impl Generation {
             count.fetch_add(1, Ordering::Relaxed);
             target
         });
-        Ok(Self { client: recipe().connector_layer(counting).build()?, origins: HashSet::new(), opened })
+        Ok(Self {
+            client: recipe().connector_layer(counting).build()?,
+            origins: HashSet::new(),
+            opened,
+        })
     }
 }

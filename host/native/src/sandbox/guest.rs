@@ -66,7 +66,10 @@ impl<T: Send + 'static> Guest<T> {
         let wasi = wasi.allow_tcp(false).allow_udp(false).build();
         let mut table = ResourceTable::new();
         table.set_max_capacity(1 << 12);
-        let mut store = Store::new(engine, Self { wasi, table, memory_bytes: 0, began: (Instant::now(), None), host });
+        let mut store = Store::new(
+            engine,
+            Self { wasi, table, memory_bytes: 0, began: (Instant::now(), None), host },
+        );
         store.limiter(|guest| guest);
         Self::restart_clock(&mut store);
         store

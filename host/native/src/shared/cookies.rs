@@ -30,8 +30,7 @@ impl Fetcher for Cookies {
         let url = request.url.clone();
         let response = self.fetcher.fetch(request).await?;
         let headers = response.headers.get_all(SET_COOKIE).into_iter();
-        for header in headers.filter_map(|it| str::from_utf8(it.as_bytes()).ok())
-        {
+        for header in headers.filter_map(|it| str::from_utf8(it.as_bytes()).ok()) {
             let name = format!(
                 "{} {}",
                 address::origin(&url),

@@ -20,8 +20,12 @@ use crate::folder::Sql;
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// What is deleted is overwritten, since it may be a job's secrets.
-const PRAGMAS: [&str; 4] =
-    ["synchronous = NORMAL", "cache_size = -16384", "wal_autocheckpoint = 8192", "secure_delete = ON"];
+const PRAGMAS: [&str; 4] = [
+    "synchronous = NORMAL",
+    "cache_size = -16384",
+    "wal_autocheckpoint = 8192",
+    "secure_delete = ON",
+];
 
 /// One connection to the file.
 pub struct SqliteFile {
