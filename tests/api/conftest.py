@@ -10,6 +10,8 @@ from loopback import Site
 HOSTS = {"serve": Serve} | EDGE_HOSTS
 CHOSEN = os.environ.get("SHEAF_HOSTS", "serve").split(",")
 collect_ignore = ["test_browser.py", "test_mcp.py", "test_serve.py"] * ("serve" not in CHOSEN)
+# The fixtures are files of the test host.
+collect_ignore += ["test_formats.py"] * any(name.startswith("spin") for name in CHOSEN)
 collect_ignore += ["test_edge.py"] * EDGE_HOSTS.keys().isdisjoint(CHOSEN)
 
 

@@ -20,6 +20,7 @@ class Edge(Host):
     """Also takes the options manifest (its text), variables and blocks_private."""
 
     store = "sqlite"
+    stored_as = "sqlite.db", "api-1.sql"
 
     def program(self) -> str:
         return TEST_HOST
@@ -60,6 +61,7 @@ class Edge(Host):
 
 class EdgeOnKeyValue(Edge):
     store = "key-value"
+    stored_as = "values.db", "edge-key-value-1.sql"
 
 
 class Spin(Edge):

@@ -88,6 +88,9 @@ class Host:
 
 
 class Serve(Host):
+    # Its store's file, and the fixture of that.
+    stored_as = "jobs.sqlite", "api-1.sql"
+
     def command(self):
         words = [SHEAF, "serve", "--listen", self.address, "--data-dir", str(self.folder)]
         words += ["--allow-private"] * self.allow_private + self.options.get("flags", [])

@@ -34,7 +34,9 @@ def run_all(site, start_redis, mongod, tmp_path):
     (tmp_path / "saved/a.html").write_text(article("Saved"))
     (tmp_path / "urls.txt").write_text(site.url())
     (tmp_path / "schema.json").write_text(json.dumps(SCHEMA))
-    (tmp_path / "job.json").write_text(json.dumps({"op": "extract", "urls": [site.url()], **SCHEMA}))
+    (tmp_path / "job.json").write_text(
+        json.dumps({"op": "extract", "urls": [site.url()], **SCHEMA})
+    )
     places = {
         r"(https://)?example\.com": site.base,
         "redis://store": start_redis().url,
@@ -49,7 +51,9 @@ def run_all(site, start_redis, mongod, tmp_path):
             for pattern, place in places.items():
                 line = re.sub(pattern, place, line)
             words = ["bash", "-o", "pipefail", "-c", line]
-            ran = subprocess.run(words, cwd=tmp_path, env=variables, capture_output=True, timeout=120)
+            ran = subprocess.run(
+                words, cwd=tmp_path, env=variables, capture_output=True, timeout=120
+            )
             assert ran.returncode == 0, (line, ran.stderr)
 
     return run_all

@@ -107,14 +107,17 @@ impl<'a> Lexer<'a> {
         let bytes = self.bytes;
         self.at = bytes.len();
         let (mut at, mut seen) = (scan::past_plain_name(bytes, start), 0);
-        if CLASSES[usize::from(*bytes.get(at)?)] & ENDS_NAME == 0 {
+        if !matches!(bytes.get(at)?, b' ' | b'>') {
             at = self.until(ENDS_NAME, at, &mut seen)?;
         }
         let (name, mut self_closing) = (Span::new(start, at), false);
         while *bytes.get(at)? != b'>' {
             let end = scan::past_plain_name(bytes, at + 1);
             // Nearly every attribute is spelled ` name="value"`.
-            if (bytes[at] == b' ') & (end > at + 1) & (scan::padded(bytes, end) == *b"=\"") {
+            if bytes[at] == b' '
+                && end > at + 1
+                && matches!(bytes.get(end..), Some([b'=', b'"', ..]))
+            {
                 let close = scan::either(bytes, end + 2, b'"', b'"')?;
                 on_attr(Attr { name: Span::new(at + 1, end), value: Span::new(end + 2, close) });
                 at = close + 1;

@@ -32,7 +32,14 @@ fn hash(kind: u8, bytes: &[u8], length: usize) -> u64 {
         let product = (hash ^ more).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         product ^ product >> 29
     };
-    let eight = |at: usize| scan::number(bytes, at, length.saturating_sub(at).min(8));
+    let step = |hash, at| {
+        let eight = |at| scan::read(bytes, at, u64::from_le_bytes);
+        stir(stir(hash, eight(at)), eight(at + 8))
+    };
     let seed = stir(u64::from(kind) + 1, (length as u64) << 8);
-    (0..length).step_by(16).fold(seed, |hash, at| stir(stir(hash, eight(at)), eight(at + 8)))
+    let Some(last) = length.checked_sub(16) else {
+        let low = stir(seed, scan::number(bytes, 0, length.min(8)));
+        return stir(low, scan::number(bytes, 8, length.saturating_sub(8)));
+    };
+    step((0..last).step_by(16).fold(seed, step), last)
 }

@@ -61,7 +61,8 @@ fn named(document: &Document, node: NodeId, is_own: bool) -> Option<Cow<'_, str>
             _ => {}
         }
     }
-    if let Some((_, after)) = classes.split_once("brush:") {
+    if let Some((_, after)) = classes.contains(':').then(|| classes.split_once("brush:")).flatten()
+    {
         return after.trim_start().split([' ', ';']).next().map(Cow::Borrowed);
     }
     let words = || classes.split_ascii_whitespace();

@@ -1,7 +1,8 @@
 //! What a run's own text says: its first words, and the sorts of character in it.
 
-use super::Model;
+use sitesheaf_html::scan::{self, is, u8x16, within};
 
+use super::Model;
 use super::hashing::{self, mix};
 use super::hints::Hints;
 use super::survey::normalised;
@@ -46,7 +47,8 @@ impl Opening {
 
     /// Looks for `$`, `£`, `¥`, `円`, `元` and Unicode's block of currency signs.
     fn has_currency(&self) -> bool {
-        let may_have = self.count(|byte| matches!(byte, b'$' | 0xC2 | 0xE2 | 0xE5)) > 0;
+        let may_have =
+            self.count(|it| [is(it, b'$') | is(it, 0xC2) | is(it, 0xE2) | is(it, 0xE5)]) != [0];
         may_have
             && self.bytes[..OPENING.min(self.length + 2)].windows(3).any(|bytes| {
                 matches!(
@@ -60,8 +62,13 @@ impl Opening {
             })
     }
 
-    fn count(&self, test: impl Fn(u8) -> bool) -> u32 {
-        self.bytes.iter().map(|&byte| u8::from(test(byte))).fold(0, u8::wrapping_add).into()
+    /// How many of its bytes pass each test.
+    #[inline(always)]
+    fn count<const N: usize>(&self, tests: impl Fn(u8x16) -> [u8x16; N] + Copy) -> [u32; N] {
+        let [a, b, c] = [0, 32, 64].map(|at| scan::masks(&self.bytes, at, tests));
+        std::array::from_fn(|test| {
+            a[test].count_ones() + b[test].count_ones() + c[test].count_ones()
+        })
     }
 }
 
@@ -132,7 +139,9 @@ impl Wording {
                 in_description += u32::from(hints.description.has(word));
             },
         );
-        let (length, digits) = (opening.length as u32, opening.count(|byte| byte.is_ascii_digit()));
+        let length = opening.length as u32;
+        let [digits, capitals, colons] =
+            opening.count(|it| [within(it, b'0', b'9'), within(it, b'A', b'Z'), is(it, b':')]);
         Self {
             score: clamp(normalised(sum, count)),
 
@@ -141,8 +150,8 @@ impl Wording {
             in_title: share(in_title, total + 1),
             in_description: share(in_description, total + 1),
             digits: share(digits, length),
-            capitals: share(opening.count(|byte| byte.is_ascii_uppercase()), length),
-            has_colon: opening.count(|byte| byte == b':') > 0,
+            capitals: share(capitals, length),
+            has_colon: colons > 0,
             since_copy: 0,
             has_price: digits > 0 && opening.has_currency(),
         }
