@@ -205,15 +205,15 @@ fn every_spelling_of_a_content_coding_gives_the_whole_page() {
 }
 
 #[test]
-fn a_short_outage_of_robots_txt_loses_nothing_and_any_name_picks_its_group() {
+fn a_short_outage_of_robots_txt_loses_nothing_and_the_agent_that_is_sent_picks_its_group() {
     let site = Server::start(|request| match (request.path.as_str(), request.repeats) {
         ("/robots.txt", 0 | 1) => Reply::status(503),
         ("/robots.txt", _) => {
-            Reply::text("User-agent: A2.bot\nDisallow: /o'n\nDisallow: /?to=http://b")
+            Reply::text("User-agent: Acme_bot\nDisallow: /o'n\nDisallow: /?to=http://b")
         }
         (path, _) => Reply::page(path),
     });
-    for agent in ["--user-agent A2.bot/1", "--header 'User-Agent: A2.bot'"] {
+    for agent in ["--user-agent Acme_bot/1", "--header 'User-Agent: Acme_bot'"] {
         let (dir, _) = bulk(&site, &["/a", "/o%27n", "/?to=http%3A%2F%2Fb"], agent);
         assert_eq!(Vec::from_iter(dir.errors().values()), ["blocked by robots.txt"; 2]);
     }

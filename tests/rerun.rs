@@ -185,3 +185,29 @@ fn a_sign_in_page_and_a_refused_robots_txt_harm_no_file() {
             && dir.read("out/00002.md").starts_with("# /b")
     );
 }
+
+#[test]
+fn records_csv_is_the_present_catalogue() {
+    let site = Server::site(2, |Request { path, repeats, .. }| {
+        let items = ["<li>rye, whole<li>oats", "<li>=1+1"][*repeats.min(&1)];
+        Reply::html(article(path, &format!("<ol>{}</ol>", if path == "/p/0" { items } else { "" })))
+    });
+    let dir = Scratch::new();
+    let run = |out: &str, selector: &str| {
+        dir.write(
+            "s.json",
+            format!(r#"{{"base_selector": "{selector}", "fields": [{{"name": "name"}}]}}"#),
+        );
+        dir.run(&format!("sheaf bulk {} --out {out} --schema s.json --track-changes", site.base))
+            .exits(0)
+    };
+    let url = site.url("/p/0");
+    run("out", "ol li");
+    assert_eq!(
+        dir.read("out/records.csv"),
+        format!("url,name\n{url},\"rye, whole\"\n{url},oats\n")
+    );
+    run("out", "ol li");
+    assert_eq!(dir.read("out/records.csv"), format!("url,name\n{url},'=1+1\n"));
+    run("typo", "ol il").says("no record on any page");
+}

@@ -28,6 +28,7 @@ key_value_stores = ["default"]
 """
 # Too many elements for 128 MiB, in a page that is within the limit.
 DENSE = "<p>a<b>b</b>" * 650_000
+TRAPPED = "parser failed: it or its plugin trapped or ran out of memory: see the log of `parser`"
 
 
 @pytest.fixture
@@ -133,7 +134,7 @@ def test_a_page_that_traps_fails_alone_and_once(start: Start, site: Site) -> Non
     site.pages["/p/3"] = DENSE
     started = batch(host, urls)
     assert urls_of(host.documents(started)) == sorted(urls[:3] + urls[4:])
-    assert errors(host, started) == {urls[3]: "parser failed: it trapped, or ran out of memory"}
+    assert errors(host, started) == {urls[3]: TRAPPED}
     assert site.hits().count("/p/3") == 1
 
 
@@ -147,7 +148,7 @@ def test_a_plugin_answers_and_fails_only_its_own_pages(start: Start, site: Site)
     assert urls_of(host.documents(started)) == sorted(urls)
     assert errors(host, started) == {
         site.url("/refuse"): "plugin my-plugin failed: not this one",
-        site.url("/trap"): "parser failed: it trapped, or ran out of memory",
+        site.url("/trap"): TRAPPED,
         site.url("/loop"): "parser failed: over the limit of 8 s",
     }
     assert [site.hits(path) for path in faults] == [[path] for path in faults]

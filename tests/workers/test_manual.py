@@ -27,7 +27,7 @@ def in_fences(page):
 
 @pytest.fixture
 def run_all(site, start_redis, mongod, tmp_path):
-    paths = ["/", "/guide.html", "/docs/", "/docs/start", "/shop"]
+    paths = ["/", "/guide.html", "/docs/", "/docs/start", "/shop?page=1"]
     site.pages |= {path: article(f"Getting started {path}", links=paths) for path in paths}
     site.sitemap(paths)
     (tmp_path / "saved").mkdir()

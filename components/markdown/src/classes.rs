@@ -32,6 +32,7 @@ const GROUPS: &[(u32, &[&str])] = &[
         "notecard", "custom-block", "starlight-aside", "notice--warning", "notice--danger",
         "notice--info", "book-hint",
     ]),
+    (TITLED_CALLOUT, &["note", "tip", "warning", "caution", "important"]),
     (CALLOUT_TITLE, &[
         "admonition-title", "callout-title", "alert-heading", "alert-title", "markdown-alert-title",
         "custom-block-title", "starlight-aside__title", "sd-tab-label", "tab-label",

@@ -51,6 +51,8 @@ pub const ITALIC: u32 = 1 << 27;
 /// A heading or a table by its role alone.
 pub const HEADING: u32 = 1 << 28;
 pub const TABLE: u32 = 1 << 29;
+/// A callout if it opens with a heading that is only its title, as DocBook writes them.
+pub const TITLED_CALLOUT: u32 = 1 << 30;
 
 impl Traits {
     pub fn of(document: &Document, node: NodeId) -> Self {

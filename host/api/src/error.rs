@@ -100,7 +100,8 @@ impl From<Failure> for ApiError {
 impl ApiError {
     pub(crate) fn private(origin: &str) -> Self {
         let error = format!(
-            "private address: {origin} is refused unless the server is started with --allow-private"
+            "private address: {origin} is refused unless the server has --allow-private, or on Spin, \
+             `allow_private` and no `block_networks`"
         );
         Self::new(StatusCode::FORBIDDEN, "PRIVATE_ADDRESS", error)
     }

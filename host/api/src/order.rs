@@ -231,7 +231,9 @@ fn schema_text(schema: Option<Value>) -> Result<String, ApiError> {
     match schema {
         Some(Value::String(text)) => Ok(text),
         Some(schema) => Ok(schema.to_string()),
-        None => Err(ApiError::bad("the format `records` needs a `schema`")),
+        None => Err(ApiError::bad(
+            "the format `records` needs a `schema`. A plugin's records come with any format",
+        )),
     }
 }
 

@@ -48,13 +48,7 @@ impl Robots {
                         (for_us, for_anyone) = (false, false);
                     }
                     for_anyone |= text.split_whitespace().next() == Some("*");
-                    // Names such as `MJ12bot` are common, though the standard allows no digit.
-                    let spellings =
-                        [token(&text), text.split(['/', ' ']).next().unwrap_or_default()];
-                    if names
-                        .iter()
-                        .any(|name| spellings.iter().any(|it| it.eq_ignore_ascii_case(name)))
-                    {
+                    if names.iter().any(|name| name.eq_ignore_ascii_case(token(&text))) {
                         for_us = true;
                         own.get_or_insert_default();
                     }

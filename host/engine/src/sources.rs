@@ -226,7 +226,9 @@ impl Lister<'_> {
             } else if self.seen.insert(guess.clone()) {
                 result = self.read(open(self.client, &guess, true).await).await?;
                 if let (Err(fault), 0) = (&result, self.pages) {
-                    let text = format!("robots.txt lists no sitemap, and {guess} gave: {fault}");
+                    let text = format!(
+                        "robots.txt lists no sitemap, and {guess} gave: {fault}. A crawl needs no sitemap"
+                    );
                     result = if lists_some { Ok(()) } else { Err(Fault::Broken(text)) };
                 }
             }

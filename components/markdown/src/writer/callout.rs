@@ -21,6 +21,13 @@ impl Writer<'_> {
         }
     }
 
+    pub(super) fn opens_with_title(&self, node: NodeId) -> bool {
+        let document = self.document;
+        elements(document, node).next().is_some_and(|first| {
+            document.tag(first) == Tag::H3 && document.has_class(first, "title")
+        })
+    }
+
     /// A quote. One with no title gets its kind as GitHub spells it, since its colour is lost.
     pub(super) fn callout(&mut self, node: NodeId) {
         let document = self.document;
@@ -44,6 +51,7 @@ impl Writer<'_> {
         if let Some(kind) = document.classes(node).find_map(kind)
             && self.out.is_markdown()
             && !first().any(is_title)
+            && !self.opens_with_title(node)
             && first().any(has_words)
             && elements(document, node)
                 .all(|child| document.tag(child) == Tag::Button || self.shown(child).is_some())

@@ -181,7 +181,8 @@ impl<'a> Writer<'a> {
             self.exits.push((node, Exit::KeptLines));
         }
         if tag.is_block() {
-            if traits.has(traits::CALLOUT) && tag != Tag::Blockquote {
+            let is_titled = traits.has(traits::TITLED_CALLOUT) && self.opens_with_title(node);
+            if (traits.has(traits::CALLOUT) || is_titled) && tag != Tag::Blockquote {
                 self.callout(node);
             }
         } else if traits.has(traits::BLOCK) && tag != Tag::Img {

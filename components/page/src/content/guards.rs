@@ -48,6 +48,7 @@ pub fn mend(survey: &Survey, features: &Features, kept: &mut [bool]) {
         };
     }
     guard.restore_headings();
+    guard.restore_short_sections();
 }
 
 /// What is kept of most cards, posts or lines that are marked up alike is kept of them all.
@@ -212,6 +213,18 @@ impl<'a> Guard<'a> {
             };
             if !self.kept[at] && !self.survey.marks[run.block].is_clutter {
                 self.kept[at] = is_technical(run) || is_written() && !in_card();
+            }
+        }
+    }
+
+    /// A section of one line, such as the links of a "See also", stays with its heading.
+    fn restore_short_sections(&mut self) {
+        for position in 1..self.survey.outline.blocks.len() {
+            let Block { tag, parent, ref runs, .. } = *self.block(position);
+            let is_pair =
+                self.block(parent).runs == (runs.start..runs.start + 2) && runs.len() == 1;
+            if is_pair && matches!(tag, Tag::H2 | Tag::H3) && self.kept[runs.start] {
+                self.restore(parent);
             }
         }
     }

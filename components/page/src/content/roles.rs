@@ -115,7 +115,7 @@ fn of_words(name: Name) -> Role {
 const VOCABULARY: &[(Word, &[&str])] = &[
     (Word::Frame, &[
         "navbar", "megamenu", "submenu", "breadcrumb", "breadcrumbs", "cookie", "consent", "gdpr",
-        "minicart", "offcanvas",
+        "minicart", "offcanvas", "navheader", "navfooter",
     ]),
     (Word::Control, &["share", "sharing", "skip", "helpful", "pagination"]),
     (Word::Furniture, &[
@@ -181,6 +181,10 @@ pub(super) fn is_credit(document: &Document, node: NodeId) -> bool {
 pub(super) fn is_footnote(document: &Document, node: NodeId) -> bool {
     const WORDS: [u32; 4] = names::hashes(["footnote", "footnotes", "endnote", "endnotes"]);
     mentions(document, node, &WORDS)
+}
+
+pub(super) fn is_contents(document: &Document, node: NodeId) -> bool {
+    mentions(document, node, &const { names::hashes(["toc"]) })
 }
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.

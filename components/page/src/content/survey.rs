@@ -96,7 +96,18 @@ impl<'a> Survey<'a> {
         let (above, holds_heading) = (self.marks[block.parent], self.holds_heading(position));
         let naming = self.naming(block.node);
         let amount = block.amount;
-        let is_clutter = naming.role >= Role::Furniture
+        let page = self.outline.blocks[0].amount;
+        // A chapter's own page may be little but its heading and its table of contents.
+        let is_the_page = || {
+            3 * amount.text > page.text
+                && page.prose - amount.prose < MOST_PROSE_IN_A_FORM
+                && block.parent > 0
+                && self.holds_heading(block.parent)
+                && self.heading < Some(position)
+                && roles::is_contents(document, block.node)
+        };
+        let is_clutter = naming.role > Role::Furniture
+            || naming.role == Role::Furniture && !is_the_page()
             || match block.tag {
                 Tag::Header => {
                     !holds_heading
@@ -111,7 +122,6 @@ impl<'a> Survey<'a> {
                 _ => false,
             };
         let largest = if holds_heading { LARGEST_CLUTTER_WITH_HEADING } else { LARGEST_CLUTTER };
-        let page = self.outline.blocks[0].amount;
         let is_clutter = is_clutter
             && (amount.prose as f32 <= largest * page.prose as f32
                 || !holds_heading && self.heading.is_some() && amount.prose < MOST_PROSE_IN_A_FORM);

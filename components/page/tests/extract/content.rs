@@ -108,3 +108,24 @@ fn a_web_archive_is_refused_by_name() {
     );
     assert!(format!("{:?}", crate::content(&archive)).contains("MHTML"));
 }
+
+#[test]
+fn a_docbook_page_keeps_its_contents_and_notes_and_loses_its_navigation() {
+    let page = |inner: &str| {
+        let nav =
+            "<table><tr><th colspan=2>Hash<tr><td><a href=a>Prev</a><td><a href=b>Next</a></table>";
+        let html = format!(
+            "<title>Hash</title><div class=navheader>{nav}</div><div class=chapter><h2>Hash</h2>{inner}</div><div class=navfooter>{nav}</div>"
+        );
+        let options = sitesheaf_page::Options {
+            format: sitesheaf_page::Format::Markdown,
+            ..crate::options()
+        };
+        sitesheaf_page::extract(crate::source(html), &options).unwrap().content.unwrap()
+    };
+    let toc = "<div class=toc><dl><dt><a href=c>An overview of it</a><dt><a href=d>Its implementation</a></dl></div>";
+    assert!(page(toc).starts_with("## Hash") && page(toc).contains("Its implementation"));
+    let noted =
+        page(&format!("<div class=note><h3 class=title>Note</h3><p>Careful.</div><p>{PROSE}"));
+    assert_eq!(noted, format!("## Hash\n\n> ### Note\n>\n> Careful.\n\n{PROSE}\n"));
+}

@@ -16,14 +16,14 @@ const OF_COMMANDS: &[(&str, &[&str])] = &[
             "bulk https://example.com --out pages",
             "bulk --out pages --resume",
             "bulk urls.txt --out chunks --chunk-chars 2000",
-            "bulk https://example.com --out weekly --track-changes --sink changes.jsonl",
+            "bulk https://example.com --out weekly --track-changes",
         ],
     ),
     (
         "crawl",
         &[
-            "crawl https://example.com/docs/ --allow /docs/ --max-pages 500 --out manual",
-            "crawl https://example.com --schema schema.json --sink items.csv --out shop",
+            "crawl example.com/docs/ --allow /docs/ --max-pages 500 --out manual",
+            "crawl example.com --allow page= --schema schema.json --out shop",
         ],
     ),
     ("batch", &["batch job.json > items.jsonl"]),

@@ -46,27 +46,39 @@ struct Section {
     headings: Vec<String>,
 }
 
+/// The worst of seams, between a term or a signature and what explains it.
+const AFTER_LABEL: usize = usize::MAX;
+
 /// Each list is in the page's order.
 struct Outline<'a> {
     markdown: &'a str,
     /// Where each line starts.
     lines: Vec<usize>,
     sections: Vec<Section>,
-    /// Where a block's first line starts, and how deeply the block is nested.
+    /// Where a block's first line starts, and how deeply the block is nested, or else [`AFTER_LABEL`].
     seams: Vec<(usize, usize)>,
     /// What is never cut.
     atoms: Vec<Range<usize>>,
     /// Each table's rows, and its header.
     tables: Vec<(Range<usize>, &'a str)>,
+    /// Whether the latest block is a paragraph of one line of code or bold text.
+    is_after_label: bool,
 }
 
 impl<'a> Outline<'a> {
     fn of(markdown: &'a str) -> Self {
-        let (seams, atoms, tables) = Default::default();
+        let (seams, atoms, tables, is_after_label) = Default::default();
         let ends = memchr::memchr_iter(b'\n', markdown.as_bytes());
         let lines = [0].into_iter().chain(ends.map(|at| at + 1)).collect();
-        let mut outline =
-            Self { markdown, lines, sections: vec![Section::default()], seams, atoms, tables };
+        let mut outline = Self {
+            markdown,
+            lines,
+            sections: vec![Section::default()],
+            seams,
+            atoms,
+            tables,
+            is_after_label,
+        };
         let mut path: Vec<(pulldown_cmark::HeadingLevel, String)> = Vec::new();
         let (mut depth, mut in_heading) = (0, false);
         for (event, span) in super::events(markdown) {
@@ -130,13 +142,16 @@ impl<'a> Outline<'a> {
                 let rows = start + lines.by_ref().take(2).sum::<usize>();
                 self.tables.push((rows..span.end, self.markdown[start..rows].trim_end()));
                 self.seams.push((start, depth));
+                self.is_after_label = false;
                 self.protect(start..rows + lines.next().unwrap_or(0));
             }
             _ => {
                 let start = line();
                 if self.atoms.last().is_none_or(|atom| atom.end <= start) {
-                    self.seams.push((start, depth));
+                    self.seams.push((start, if self.is_after_label { AFTER_LABEL } else { depth }));
                 }
+                self.is_after_label =
+                    *tag == Tag::Paragraph && is_label(&self.markdown[span.clone()]);
                 if matches!(tag, Tag::CodeBlock(_) | Tag::TableRow | Tag::Heading { .. }) {
                     self.protect(start..span.end);
                 }
@@ -158,8 +173,12 @@ impl<'a> Outline<'a> {
         let seams = &self.seams[self.seams.partition_point(|(at, _)| *at <= floor)..];
         let furthest = self.skip_space(reach);
         let within = seams.iter().take_while(|(at, _)| *at <= furthest);
-        if let Some((at, _)) = within.max_by_key(|(at, depth)| (std::cmp::Reverse(*depth), *at)) {
-            return (*at).min(rest.end);
+        if let Some(&(at, depth)) =
+            within.max_by_key(|(at, depth)| (std::cmp::Reverse(*depth), *at))
+        {
+            let later = (depth == AFTER_LABEL).then(|| self.break_in_text(at..reach)).flatten();
+            let ends_word = |later: &usize| self.markdown[..*later].ends_with([' ', '\n']);
+            return later.filter(ends_word).unwrap_or(at).min(rest.end);
         }
         if let Some(at) = self.break_in_text(floor..reach) {
             return at;
@@ -211,8 +230,27 @@ impl<'a> Outline<'a> {
     }
 }
 
+fn is_label(paragraph: &str) -> bool {
+    let text = paragraph.trim_end();
+    let is_wrapped = |mark: &str| {
+        let inner = text.strip_prefix(mark).and_then(|it| it.strip_suffix(mark));
+        inner.is_some_and(|inner| !inner.contains(mark))
+    };
+    is_wrapped("`") || is_wrapped("**")
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_term_stays_with_its_definition() {
+        let text = "It does a thing. ".repeat(4);
+        let page = format!("`first()`\n\n{text}\n\n**Second**\n\n{text}");
+        for limit in [50, 100] {
+            let chunks = super::split(&page, limit);
+            assert!(chunks.iter().all(|it| it.text.ends_with('.')), "{chunks:?}");
+        }
+    }
+
     #[test]
     fn long_blank_runs_add_no_pieces() {
         let (lines, words) = ("\n".repeat(1 << 20), "word ".repeat(100_000));

@@ -17,7 +17,7 @@ use url::Url;
 use super::files::Files;
 use super::frontier::Frontier;
 use super::sinks::Sinks;
-use super::state::Sql;
+use super::state::{Sql, count};
 use super::timeline::Timeline;
 use super::views::{digests, ledger, relink};
 use super::{URL_LIST, names, pages, rounds, templates};
@@ -117,7 +117,12 @@ impl Run {
             if job.output.layout == Layout::Tree {
                 relink::all_pages(db, files)?;
             }
-            digests::write(db, files, job)?;
+            digests::write(db, files, job, sinks.fields.as_deref())?;
+            let any = "SELECT EXISTS (SELECT 1 FROM records WHERE json != '[]')";
+            if job.extract.schema.is_some() && frontier.saved > 0 && count(db, any).sql()? == 0 {
+                let text = "the schema found no record on any page: check its `base_selector`";
+                self.watcher.notice(Event::Warning(text.into()));
+            }
         }
         sinks.feed(db, files, job).map(|()| ending)
     }

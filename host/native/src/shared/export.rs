@@ -97,7 +97,10 @@ impl SharedJob {
         if let (None, Some(url)) = (&page_sink, self.load_access("given").await?.sinks.first()) {
             page_sink = Some(stores::connect_sink(url, &watcher).await?);
         }
-        let fields = match job.sinks.is_empty() {
+        let fields = match job.sinks.is_empty()
+            && job.extract.schema.is_none()
+            && spec.plugins.is_empty()
+        {
             true => None,
             false => {
                 let chain = self.plugins(&job, &spec.plugins, watcher.clone()).await?;

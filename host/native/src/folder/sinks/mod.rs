@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 use sitesheaf_engine::Fatal;
 
 pub use self::remote::Remote;
+pub use self::text::Table;
 use super::files::Files;
 use super::state::{Json, Sql, execute};
 use super::views::relink;
@@ -51,7 +52,11 @@ struct Fed {
     target: Box<dyn Target>,
 }
 
-pub struct Sinks(Vec<Fed>);
+pub struct Sinks {
+    fed: Vec<Fed>,
+    /// Those of the job's records, if it has any.
+    pub fields: Option<Vec<String>>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -142,15 +147,16 @@ impl Sinks {
                 .sql()?;
             Ok(Fed { key: remote.key.clone(), seq, target: Box::new(remote) })
         });
-        paths.iter().map(open).chain(remotes).chain(reader).collect::<Result<_, _>>().map(Self)
+        let fed = paths.iter().map(open).chain(remotes).chain(reader).collect::<Result<_, _>>()?;
+        Ok(Self { fed, fields: fields.map(Vec::from) })
     }
 
     pub fn has_reader(&self) -> bool {
-        self.0.iter().any(|fed| fed.key.is_empty())
+        self.fed.iter().any(|fed| fed.key.is_empty())
     }
 
     pub fn feed(&mut self, db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
-        for Fed { key, seq: fed, target } in &mut self.0 {
+        for Fed { key, seq: fed, target } in &mut self.fed {
             let mut unfed = db.prepare_cached(UNFED).sql()?;
             for row in
                 unfed.query_map((*fed, job.extract.schema.is_none()), |row| row.try_into()).sql()?
@@ -193,6 +199,8 @@ impl Sinks {
 struct Columns(Option<Vec<String>>);
 
 impl Columns {
+    const CHANGE: usize = 1;
+
     /// A field keeps its name, and our own column gives way.
     fn names(&self) -> Vec<String> {
         let Some(fields) = &self.0 else {

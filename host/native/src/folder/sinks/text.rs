@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use sitesheaf_engine::Fatal;
 
 use super::{Columns, Item, Target, cell};
-use crate::file_error;
 use crate::folder::views::ledger::as_text;
+use crate::{UrlResult, file_error};
 
 pub struct TextFile {
     path: PathBuf,
@@ -75,6 +75,28 @@ impl TextFile {
         }
         self.out.write_all(if last == *b"\n" { b"" } else { b"\n" })?;
         self.out.write_all(bytes)
+    }
+}
+
+/// Records as they are now, so with no column of changes.
+pub struct Table(Columns);
+
+impl Table {
+    pub fn start(fields: &[String], out: &mut dyn Write) -> io::Result<Self> {
+        let columns = Columns(Some(fields.into()));
+        let mut names = columns.names();
+        names.remove(Columns::CHANGE);
+        out.write_all(&csv_row(names.into_iter())?).map(|()| Self(columns))
+    }
+
+    pub fn add(&self, result: UrlResult, out: &mut dyn Write) -> io::Result<()> {
+        let UrlResult { url, data, error } = result;
+        let (index, change, title, markdown) = (0, "new".into(), None, None);
+        for mut row in self.0.rows(&Item { url, index, change, title, markdown, data, error }) {
+            row.remove(Columns::CHANGE);
+            out.write_all(&csv_row(row.into_iter().map(|it| cell(it).unwrap_or_default()))?)?;
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Files that gather all the pages: `records.jsonl`, `chunks.jsonl`, `llms.txt` and `llms-full.txt`.
+//! Files that gather all the pages: `records.jsonl`, `records.csv`, `chunks.jsonl`, `llms.txt` and `llms-full.txt`.
 
 use std::io::{self, Write};
 
@@ -11,8 +11,9 @@ use url::Url;
 
 use super::{relink, results};
 use crate::folder::files::Files;
+use crate::folder::sinks::Table;
 use crate::folder::state::{self, Sql};
-use crate::{Job, Kind};
+use crate::{Job, Kind, UrlResult};
 
 struct Entry {
     index: i64,
@@ -34,7 +35,13 @@ struct Line<'a> {
     piece: Chunk<'a>,
 }
 
-pub fn write(db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
+/// `fields` are those of the job's records, if they are known.
+pub fn write(
+    db: &Connection,
+    files: &Files,
+    job: &Job,
+    fields: Option<&[String]>,
+) -> Result<(), Fatal> {
     let content = |page: &Entry| {
         relink::portable(db, files, &page.file)
             .map(Option::unwrap_or_default)
@@ -44,7 +51,18 @@ pub fn write(db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
     let has_records = job.extract.schema.is_some()
         || state::count(db, "SELECT EXISTS (SELECT 1 FROM records)").sql()? > 0;
     if has_records && job.kind != Kind::Batch && !is_sink("records.jsonl") {
-        files.write_with("records.jsonl", |out| write_records(db, out))?;
+        files.write_with("records.jsonl", |out| {
+            each_result(db, |result| {
+                serde_json::to_writer(&mut *out, &result)?;
+                out.write_all(b"\n")
+            })
+        })?;
+    }
+    if let Some(fields) = fields.filter(|_| job.kind != Kind::Batch && !is_sink("records.csv")) {
+        files.write_with("records.csv", |out| {
+            let table = Table::start(fields, out)?;
+            each_result(db, |result| table.add(result, out))
+        })?;
     }
     if let Some(limit) = job.output.chunk_chars {
         files.write_with("chunks.jsonl", |out| {
@@ -72,14 +90,14 @@ pub fn write(db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
     Ok(())
 }
 
-fn write_records(db: &Connection, out: &mut dyn Write) -> io::Result<()> {
+fn each_result(
+    db: &Connection,
+    mut each: impl FnMut(UrlResult) -> io::Result<()>,
+) -> io::Result<()> {
     let query = "SELECT url, json, NULL FROM records JOIN urls USING (number) ORDER BY number";
     let mut query = db.prepare(query).map_err(io::Error::other)?;
-    for result in query.query_map([], results::read).map_err(io::Error::other)? {
-        serde_json::to_writer(&mut *out, &result.map_err(io::Error::other)?)?;
-        out.write_all(b"\n")?;
-    }
-    Ok(())
+    let mut results = query.query_map([], results::read).map_err(io::Error::other)?;
+    results.try_for_each(|result| each(result.map_err(io::Error::other)?))
 }
 
 /// The format of llmstxt.org: a title, a summary, and lists of links under headings.
