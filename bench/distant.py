@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 def secure(root: Path) -> str:
-    """Compresses the pages and makes a certificate that later commands trust. Gives nginx's lines."""
+    """Gzips the pages and makes a certificate that later commands trust. Gives nginx's lines."""
     for page in root.glob("*/*.html"):
         page.with_suffix(".html.gz").write_bytes(gzip.compress(page.read_bytes(), 5))
     key, certificate = root / "key.pem", root / "certificate.pem"

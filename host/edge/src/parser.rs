@@ -85,7 +85,11 @@ async fn ask(order: Order, page: Bytes) -> Result<Page, Failure> {
 }
 
 async fn exchange(order: Order, page: Bytes) -> Result<Reply, Failure> {
-    let trapped = || Failure::Parser("it or its plugin trapped or ran out of memory: see the log of `parser`".into());
+    let trapped = || {
+        Failure::Parser(
+            "it or its plugin trapped or ran out of memory: see the log of `parser`".into(),
+        )
+    };
     let starts = (0..page.len()).step_by(PIECE_BYTES);
     let pieces = starts.map(move |start| page.slice(start..page.len().min(start + PIECE_BYTES)));
     let frames = [order.to_line().into()].into_iter().chain(pieces).map(http_body::Frame::data);

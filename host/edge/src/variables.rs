@@ -41,7 +41,12 @@ impl Variables {
         };
         let options: String = get("plugin_options", "text").await?.unwrap_or_default();
         Ok(Self {
-            config: Config { key: get("api_key", "text").await?, limits, slices: Some(SLICES), operator: None },
+            config: Config {
+                key: get("api_key", "text").await?,
+                limits,
+                slices: Some(SLICES),
+                operator: None,
+            },
             settings,
             store,
             plugin_options: url::form_urlencoded::parse(options.as_bytes()).into_owned().collect(),

@@ -16,7 +16,7 @@ use sitesheaf_engine::shared::PageSink;
 use tempfile::TempDir;
 
 use crate::run::Run;
-use crate::shared::{Role, Sharing};
+use crate::shared::{Place, Role, Sharing};
 use crate::stores::Store;
 use crate::stream::Pages;
 use crate::{
@@ -214,25 +214,25 @@ impl Sheaf {
     pub fn worker(url: &str, name: &str, concurrency: Option<usize>) -> Self {
         Self::job(Job::default(), Access::default())
             .name(name)
-            .share(Err(url.into()), Role::Worker { concurrency })
+            .share(Place::Url(url.into()), Role::Worker { concurrency })
     }
 
     /// Does no work, and gives the results that a shared job has so far.
     pub fn export(url: &str, name: &str) -> Self {
         Self::job(Job::default(), Access::default())
             .name(name)
-            .share(Err(url.into()), Role::Exporter)
+            .share(Place::Url(url.into()), Role::Exporter)
     }
 
     /// Keeps the job in the store at a URL that [`Store::connect`] takes, or joins it there.
     pub fn state(self, url: &str) -> Self {
-        self.share(Err(url.into()), Role::Owner)
+        self.share(Place::Url(url.into()), Role::Owner)
     }
 
     /// As [`state`](Self::state), with a store that is ready, or is your own.
     pub fn store(self, store: Store) -> Self {
         let role = self.sharing.as_ref().map_or(Role::Owner, |it| it.role);
-        self.share(Ok(store), role)
+        self.share(Place::Ready(store), role)
     }
 
     /// What the job is called in its store, and in sinks on servers.
@@ -252,7 +252,7 @@ impl Sheaf {
         self.access(|access| access.queue = Some(url.into()))
     }
 
-    fn share(mut self, store: Result<Store, String>, role: Role) -> Self {
+    fn share(mut self, store: Place, role: Role) -> Self {
         self.sharing = Some(Sharing { store, lease: self.sharing.and_then(|it| it.lease), role });
         self
     }
@@ -338,12 +338,7 @@ impl Sheaf {
         let Self { run, state, sharing, opening, fault } = self;
         fault.map_or(Ok(()), Err)?;
         let needs_folder = sharing.is_none() || run.feed.is_some() || !run.job.sinks.is_empty();
-        // An export takes up a folder that has an earlier one.
-        let of_folder = if sharing.is_some() {
-            Opening { resume: true, track_changes: false }
-        } else {
-            opening
-        };
+        let of_folder = if sharing.is_some() { Opening::EXPORT } else { opening };
         let place;
         let folder = match state {
             State::Frontier(frontier) => return run.on_frontier(&*frontier).await,

@@ -101,9 +101,8 @@ impl<'a> Survey<'a> {
         let is_the_page = || {
             3 * amount.text > page.text
                 && page.prose - amount.prose < MOST_PROSE_IN_A_FORM
-                && block.parent > 0
-                && self.holds_heading(block.parent)
-                && self.heading < Some(position)
+                && !above.is_clutter
+                && self.heading.is_some_and(|heading| heading < position)
                 && roles::is_contents(document, block.node)
         };
         let is_clutter = naming.role > Role::Furniture

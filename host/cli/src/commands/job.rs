@@ -94,11 +94,7 @@ impl JobArgs {
         let temporary = self.out.is_none().then(|| TempDir::with_prefix("sheaf-")).transpose()?;
         let path = temporary.as_ref().map(|it| it.path().into()).or(self.out).unwrap_or_default();
         let opening = Opening { resume: self.resume, track_changes };
-        // A shared job's folder is only an export, and may hold an earlier one.
-        let folder = Folder::open(
-            &path,
-            if is_shared { Opening { resume: true, track_changes: false } } else { opening },
-        )?;
+        let folder = Folder::open(&path, if is_shared { Opening::EXPORT } else { opening })?;
         let mut job = folder.job().filter(|_| !is_shared).cloned().unwrap_or_default();
         if folder.is_rerun() && !sources.is_empty() {
             job = Job {

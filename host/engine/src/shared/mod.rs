@@ -16,4 +16,6 @@ mod store;
 pub use self::shift::{Duties, Rules, Shift};
 pub use self::sink::{PageSink, SinkPage};
 pub use self::sql::{SqlStore, Sqlite};
-pub use self::store::{Definition, Entry, Holder, JobStore, Lease, Phase, Record, Status, mark};
+pub use self::store::{
+    Definition, Entry, Holder, JobStore, Lease, Phase, Record, Status, mark, millis,
+};

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Definition, Entry, Holder, JobStore, Lease, Record, Status};
+use super::{Definition, Entry, Holder, JobStore, Lease, Record, Status, millis};
 use crate::Fatal;
 use crate::seam::{Clock, Movable, Pacer, Sharable};
 
@@ -130,10 +130,6 @@ impl<T: Sqlite> SqlStore<T> {
             };
         self.all(sql, parameters).await?.into_iter().map(read).collect()
     }
-}
-
-fn millis(time: Duration) -> u64 {
-    time.as_millis().min(1 << 52) as u64
 }
 
 fn damaged(error: serde_json::Error) -> Fatal {

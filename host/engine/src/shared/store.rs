@@ -22,6 +22,11 @@ pub mod mark {
     pub const ROOT: &str = "root ";
 }
 
+/// A time as stores keep it: capped, so that a sum of two is exact even as a float.
+pub fn millis(time: Duration) -> u64 {
+    time.as_millis().min(1 << 52) as u64
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
     /// What the job is to do. Only its owner reads this.

@@ -56,6 +56,11 @@ pub struct Opening {
     pub track_changes: bool,
 }
 
+impl Opening {
+    /// For a shared job's folder, which is only an export, and may hold an earlier one.
+    pub const EXPORT: Self = Self { resume: true, track_changes: false };
+}
+
 /// An output folder that this process alone may write to.
 pub struct Folder {
     path: PathBuf,

@@ -53,7 +53,7 @@ impl SharedJob {
                     feed: None,
                 })
                 .await?;
-            to.folder = Folder::open(&path, Opening { resume: true, track_changes: false })?;
+            to.folder = Folder::open(&path, Opening::EXPORT)?;
         }
         self.export_round(to).await
     }

@@ -18,7 +18,7 @@ use futures::{Stream, TryStreamExt, stream};
 use sitesheaf_engine::shared::{Phase, Record, Status, mark};
 use sitesheaf_engine::{Failure, Fatal};
 
-pub(crate) use self::run::{Role, Sharing};
+pub(crate) use self::run::{Place, Role, Sharing};
 use self::spec::Spec;
 use crate::Summary;
 use crate::stores::Store;

@@ -19,9 +19,13 @@ use crate::{Browser, Folder, Opening, Sandbox, Summary};
 
 const DEFAULT_LEASE: Duration = Duration::from_secs(15);
 
+pub enum Place {
+    Url(String),
+    Ready(Store),
+}
+
 pub struct Sharing {
-    /// A URL, unless the store is given ready.
-    pub store: Result<Store, String>,
+    pub store: Place,
     pub lease: Option<Duration>,
     pub role: Role,
 }
@@ -49,8 +53,8 @@ impl Run {
         let name =
             name.ok_or_else(|| Fatal::Usage("a shared job needs a name: add --name JOB".into()))?;
         let store = match store {
-            Ok(store) => store,
-            Err(url) => Store::connect(&url, &watcher).await?,
+            Place::Ready(store) => store,
+            Place::Url(url) => Store::connect(&url, &watcher).await?,
         };
         let mut shared = SharedJob::named(store, &name).await?;
         let mut concurrency =

@@ -4,6 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use sitesheaf_engine::shared::millis;
+
 /// This machine's clock, moved no further than the replies demand. So machines that are set right
 /// agree more closely than a server that tells only whole seconds could make them.
 #[derive(Debug, Default)]
@@ -35,9 +37,4 @@ impl ServerClock {
 
 fn since_epoch(time: SystemTime) -> u64 {
     millis(time.duration_since(UNIX_EPOCH).unwrap_or_default())
-}
-
-/// Capped, so that sums cannot overflow.
-pub fn millis(length: Duration) -> u64 {
-    length.as_millis().min(1 << 52) as u64
 }

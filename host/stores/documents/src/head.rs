@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use sitesheaf_engine::Fatal;
-use sitesheaf_engine::shared::{Definition, Entry, Holder, Lease, Status};
+use sitesheaf_engine::shared::{Definition, Entry, Holder, Lease, Status, millis};
 
-use crate::clock::millis;
 use crate::documents::json;
 use crate::text::Text;
 use crate::{Row, digest};

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use async_trait::async_trait;
 use sitesheaf_engine::Fatal;
-use sitesheaf_engine::shared::{Definition, Entry, Holder, JobStore, Lease, Record, Status};
+use sitesheaf_engine::shared::{
+    Definition, Entry, Holder, JobStore, Lease, Record, Status, millis,
+};
 
 use crate::cell::Cell;
-use crate::clock::millis;
 use crate::documents::{damaged, unique_name};
 use crate::head::{Filed, Head, Seen, in_records, url_key};
 use crate::store::JOBS;

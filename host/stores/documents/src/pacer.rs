@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use sitesheaf_engine::Fatal;
 use sitesheaf_engine::seam::Pacer;
+use sitesheaf_engine::shared::millis;
 
 use crate::cell::Cell;
-use crate::clock::millis;
 use crate::{Connect, Store};
 
 const PACES: &str = "paces";

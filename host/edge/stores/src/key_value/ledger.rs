@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use sitesheaf_engine::shared::{Definition, Entry, Holder, Lease, Record, mark};
+use sitesheaf_engine::shared::{Definition, Entry, Holder, Lease, Record, mark, millis};
 
 use super::MAX_VALUE_BYTES;
 use super::bundle::Bundle;
-use super::values::millis;
 
 /// What a URL adds to the ledger beside its own bytes, at most, and what all of them may add.
 const BYTES_A_URL: usize = 64;

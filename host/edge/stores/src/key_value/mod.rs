@@ -17,12 +17,14 @@ use async_lock::Mutex;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use sitesheaf_engine::Fatal;
-use sitesheaf_engine::shared::{Definition, Entry, Holder, JobStore, Lease, Record, Status, mark};
+use sitesheaf_engine::shared::{
+    Definition, Entry, Holder, JobStore, Lease, Record, Status, mark, millis,
+};
 
 use self::ledger::Ledger;
 use self::turn::{Turn, stored_ledger};
 pub use self::values::Values;
-use self::values::{key, millis, now_ms};
+use self::values::{key, now_ms};
 
 /// Hosted stores take values of up to a megabyte.
 const MAX_VALUE_BYTES: usize = 1_000_000;

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sitesheaf_engine::Fatal;
 use sitesheaf_engine::seam::{Clock, Pacer};
+use sitesheaf_engine::shared::millis;
 use spin_sdk::key_value::{Error, Store};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -22,10 +23,6 @@ pub fn key(kind: &str, name: &str) -> String {
 
 pub fn now_ms() -> u64 {
     millis(WasiClock.now())
-}
-
-pub fn millis(time: Duration) -> u64 {
-    time.as_millis().min(1 << 52) as u64
 }
 
 pub fn damaged(cause: impl std::fmt::Display) -> Fatal {
