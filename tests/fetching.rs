@@ -194,13 +194,20 @@ fn every_spelling_of_a_content_coding_gives_the_whole_page() {
             "litter" => ("x-gzip", [gzip(&html), b"\n".to_vec()].concat()),
             "twice" => ("gzip, zstd", zstd::encode_all(&*gzip(&html), 1).unwrap()),
             "raw" => ("deflate", gzip(&html)[10..].to_vec()),
+            "repeated" => ("gzip, gzip", gzip(&html)),
+            "empty" => ("gzip, gzip", gzip(&gzip(b"").repeat(500_000))),
             "cut" => ("gzip", gzip(&html)[..60].to_vec()),
             _ => ("UTF-8", html),
         };
         Reply::html(packed).header("Content-Encoding", name)
     });
-    let (dir, _) = bulk(&site, &["/members", "/litter", "/twice", "/raw", "/none", "/cut"], "");
-    assert_eq!(dir.pages("out").values().filter(|it| it.ends_with("The very end.\n")).count(), 5);
+    let (dir, _) = bulk(
+        &site,
+        &["/members", "/litter", "/twice", "/raw", "/none", "/repeated", "/empty", "/cut"],
+        "",
+    );
+    assert_eq!(dir.pages("out").values().filter(|it| it.ends_with("The very end.\n")).count(), 6);
+    assert!(dir.errors()["/empty"].starts_with("too large"));
     assert!(dir.errors()["/cut"].starts_with("incomplete body"));
 }
 
@@ -209,7 +216,7 @@ fn a_short_outage_of_robots_txt_loses_nothing_and_the_agent_that_is_sent_picks_i
     let site = Server::start(|request| match (request.path.as_str(), request.repeats) {
         ("/robots.txt", 0 | 1) => Reply::status(503),
         ("/robots.txt", _) => {
-            Reply::text("User-agent: Acme_bot\nDisallow: /o'n\nDisallow: /?to=http://b")
+            Reply::text("User-agent: Acme_bot\nDisallow: /o'n\nDisallow: /*to=http%3A")
         }
         (path, _) => Reply::page(path),
     });

@@ -211,3 +211,18 @@ fn records_csv_is_the_present_catalogue() {
     assert_eq!(dir.read("out/records.csv"), format!("url,name\n{url},'=1+1\n"));
     run("typo", "ol il").says("no record on any page");
 }
+
+#[test]
+fn a_crawl_that_meets_a_sign_in_removes_nothing_behind_it() {
+    let site = Server::start(|Request { path, repeats, .. }| match (path.as_str(), repeats) {
+        ("/robots.txt", _) => Reply::status(404),
+        ("/", _) => linking("Home", ["/part"]),
+        ("/part", 0) => linking("Part", ["/part/1"]),
+        ("/part", _) => Reply::redirect("/sign-in"),
+        (path, _) => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    dir.run(&format!("sheaf crawl {} --out out --track-changes", site.base)).exits(0);
+    dir.run("sheaf crawl --out out --track-changes").exits(0).says("0 changed, 0 removed");
+    assert!(dir.read("out/00003.md").starts_with("# /part/1"));
+}

@@ -16,16 +16,15 @@ use crate::types::{MapRequest, Mapped, MappedLink, ScrapeOptions, SitemapUse};
 use crate::{Api, ApiError};
 
 const DEFAULT_LIMIT: u64 = 5_000;
-const PAGE_ENDINGS: [&str; 9] =
-    [".html", ".htm", ".xhtml", ".shtml", ".php", ".asp", ".aspx", ".jsp", ".cfm"];
 const LIST_ENDINGS: [&str; 7] = [".xml", ".gz", ".txt", ".rss", ".atom", ".json", ".csv"];
 
 /// Whether `url` is `root`, or below it. A root that names a file stands for its folder.
 pub fn is_under(url: &Url, root: &Url) -> bool {
     let path = root.path().trim_end_matches('/');
     // `v1.2` and `node.js` are folders.
-    let is_file =
-        |name: &str| PAGE_ENDINGS.iter().any(|it| name.to_ascii_lowercase().ends_with(it));
+    let is_ending =
+        |text: &str| text != "js" && text.starts_with(|c: char| c.is_ascii_alphabetic());
+    let is_file = |name: &str| name.rsplit_once('.').is_some_and(|(_, it)| is_ending(it));
     let folder =
         path.rsplit_once('/').filter(|(_, name)| is_file(name) && !root.path().ends_with('/'));
     let rest = url.path().strip_prefix(folder.map_or(path, |(folder, _)| folder));

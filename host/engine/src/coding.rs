@@ -4,7 +4,7 @@ use std::io;
 
 use async_compression::futures::bufread as codec;
 use futures::stream::{self, IntoAsyncRead};
-use futures::{AsyncBufReadExt, AsyncRead, AsyncReadExt, TryStreamExt};
+use futures::{AsyncBufReadExt, AsyncRead, AsyncReadExt, StreamExt, TryStreamExt};
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use http::{HeaderMap, HeaderValue};
 
@@ -17,7 +17,9 @@ pub const ACCEPTED: HeaderValue = HeaderValue::from_static(match cfg!(feature = 
     false => "gzip,deflate,br",
 });
 const CHUNK_BYTES: usize = 32 << 10;
-const MOST_CODINGS: usize = 3;
+const MOST_CODINGS: usize = 2;
+/// What one coding may hand to the next, which can work through any amount and give nothing.
+const MOST_INNER_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Copy)]
 enum Coding {
@@ -41,13 +43,32 @@ pub fn decode(headers: &mut HeaderMap, body: Body) -> Body {
         let failure = Failure::Unreadable(format!("it is compressed over {MOST_CODINGS} times"));
         return Box::pin(stream::iter([Err(failure)]));
     }
-    codings.into_iter().rfold(body, |body, coding| coding.undo(body))
+    match codings[..] {
+        [inner, outer] => inner.undo(bounded(outer.undo(body))),
+        [only] => only.undo(body),
+        _ => body,
+    }
+}
+
+fn bounded(body: Body) -> Body {
+    let mut left = MOST_INNER_BYTES;
+    Box::pin(body.map(move |chunk| {
+        let chunk = chunk?;
+        left = left.checked_sub(chunk.len()).ok_or(Failure::TooLarge(MOST_INNER_BYTES as u64))?;
+        Ok(chunk)
+    }))
 }
 
 type Encoded = IntoAsyncRead<stream::MapErr<Body, fn(Failure) -> io::Error>>;
 
 trait Decoder: AsyncRead + Unpin + Movable {
     fn into_rest(self: Box<Self>) -> Encoded;
+}
+
+impl Decoder for Encoded {
+    fn into_rest(self: Box<Self>) -> Encoded {
+        *self
+    }
 }
 
 macro_rules! decoders {
@@ -129,6 +150,8 @@ impl Coding {
             // Some servers leave out the zlib header that the standard asks for.
             Self::Deflate if first & 0x8f == 8 => Box::new(codec::ZlibDecoder::new(encoded)),
             Self::Deflate => Box::new(codec::DeflateDecoder::new(encoded)),
+            // A proxy may repeat the header, or undo the coding and leave it.
+            Self::Gzip if first != 0x1f => Box::new(encoded),
             Self::Gzip => Box::new(codec::GzipDecoder::new(encoded)),
             #[cfg(feature = "zstd")]
             Self::Zstd => Box::new(codec::ZstdDecoder::new(encoded)),

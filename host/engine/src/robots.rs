@@ -120,23 +120,20 @@ fn product_tokens(user_agent: &str) -> Vec<&str> {
 }
 
 /// One spelling for each path (section 2.2.2): unreserved characters are bare, and bytes outside
-/// visible ASCII are escaped. So is what the URL parser escapes, and a URL in a query is bare.
+/// visible ASCII are escaped. So is what the URL parser escapes.
 fn normalise(mut path: &[u8]) -> String {
     let hex = |digit: &u8| char::from(*digit).to_digit(16);
-    let (mut normal, mut in_query) = (String::with_capacity(path.len()), false);
+    let mut normal = String::with_capacity(path.len());
     while let [first, rest @ ..] = path {
         let (byte, bare);
         if let [b'%', high, low, after @ ..] = path
             && let (Some(high), Some(low)) = (hex(high), hex(low))
         {
             (byte, path) = ((high << 4 | low) as u8, after);
-            bare = byte.is_ascii_alphanumeric()
-                || b"-._~".contains(&byte)
-                || in_query && b":/".contains(&byte);
+            bare = byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
         } else {
             (byte, path) = (*first, rest);
             bare = byte.is_ascii_graphic() && !b"\"'<>`{}".contains(&byte);
-            in_query |= byte == b'?';
         }
         if bare {
             normal.push(byte.into());

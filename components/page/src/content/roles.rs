@@ -52,6 +52,7 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
         ) => Role::Frame,
         ("role", "banner" | "complementary" | "toolbar") => Role::Furniture,
         ("itemprop", "articleBody") => Role::Body,
+        ("id", _) if value.contains(' ') => Role::Unknown,
         ("class" | "id", _) => (names::of(document, value).map(of_name).max())
             .filter(|&role| role != Role::Unknown && !(name == "id" && id_is_prose()))
             .unwrap_or(Role::Unknown),

@@ -50,11 +50,11 @@ impl Layout {
             Some(row)
         });
         let sample: Vec<&str> = all.filter_map(rows::content).take(SAMPLE_ROWS).collect();
-        let widths: Option<Vec<_>> =
-            sample.iter().map(|row| Some(rows::series(row)?.len())).collect();
-        // Rows of two are more likely a table, as of pages and their pictures.
-        let is_table = |widths: &[usize]| widths.len() > 1 && widths.iter().all(|it| *it == 2);
-        if widths.is_some_and(|widths| widths.iter().any(|it| *it != 1) && !is_table(&widths)) {
+        // Several rows with no bracket are more likely a table, as of pages and their pictures.
+        let is_one =
+            sample.len() == 1 || sample.first().is_some_and(|it| clean(it).starts_with('['));
+        let count = sample.iter().map(|row| Some(rows::series(row)?.len())).sum::<Option<usize>>();
+        if is_one && count > Some(1) {
             return Ok(Self { table: None, heading_rows: 0, is_series: true });
         }
         let tables = DELIMITERS.iter().filter_map(|&delimiter| table(&sample, delimiter as u8));

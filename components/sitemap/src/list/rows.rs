@@ -68,7 +68,10 @@ pub fn series(row: &str) -> Option<Vec<&str>> {
     let is_closer = |rest: &&str| rest.trim_end().ends_with(['\'', '"', ',']) || rest.is_empty();
     let row = row.strip_suffix([']', ')']).filter(is_closer).unwrap_or(row);
     let pieces = row.split([',', ';']).map(clean).filter(|piece| !piece.is_empty());
-    pieces.map(|it| (has_scheme(it) && !it.contains(char::is_whitespace)).then_some(it)).collect()
+    // A query that holds one URL may well hold the next too.
+    let is_url =
+        |it: &str| has_scheme(it) && !it.contains(char::is_whitespace) && !it.contains("=http");
+    pieces.map(|it| is_url(it).then_some(it)).collect()
 }
 
 /// Cuts off a remark after a URL. A single space may be part of a path, and stays.

@@ -17,7 +17,7 @@ fn untidy_lists_equal_the_clean_one() {
         "@/1; @/2;",
         "['@/1', '@/2']",
         "[\n  '@/1',\n  '@/2',\n]",
-        "@/1,@/a.png\n@/2,@/b.png",
+        "@/1,@/a.png\n@/2,",
         "- @/1\n2. [Two](@/2)",
         "Export of May;;\n;;\nid;Address;note\n1;@/1;a, b\n2;@/2;\"two\nlines\"",
         "sep=,\nimage url,url\n@/a.png,@/1\n@/b.png,@/2",

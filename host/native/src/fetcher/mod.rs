@@ -101,7 +101,7 @@ impl Fetcher for HttpFetcher {
         let client = self.pool_for(&request).await?.client_for(origin).map_err(failed)?;
         let mut outgoing = reqwest::Request::new(request.method, request.url.clone());
         *outgoing.headers_mut() = request.headers;
-        outgoing.headers_mut().insert(ACCEPT_ENCODING, coding::ACCEPTED);
+        outgoing.headers_mut().entry(ACCEPT_ENCODING).or_insert(coding::ACCEPTED);
         *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
         let mut response = client.execute(outgoing).await.map_err(failed)?;
         let (status, mut headers) = (response.status(), std::mem::take(response.headers_mut()));

@@ -16,7 +16,7 @@ use crate::{Job, Kind, Layout};
 const HID_NO_LINKS: &str = "
     error IN ('http 404', 'http 410')
     OR error GLOB 'duplicate of *' AND EXISTS (
-        SELECT 1 FROM pages AS old, urls AS target JOIN pages AS new USING (number)
+        SELECT 1 FROM pages AS old, urls AS target JOIN pages AS new ON new.number = target.number
         WHERE old.number = failures.number AND target.url = substr(error, 14) AND new.title = old.title)
     OR number NOT IN (SELECT number FROM pages) AND (
         error IN ('blocked by robots.txt', 'http 200 but no content extracted') OR error GLOB 'duplicate of *'
