@@ -73,7 +73,7 @@ pub struct Folder {
 
 /// The lock on a folder. Dropping it clears away a job that never began.
 struct Claim {
-    _lock: File,
+    lock: File,
     /// The folders to remove unless the job gets as far as having something to resume.
     made: Mutex<Vec<PathBuf>>,
 }
@@ -100,7 +100,7 @@ impl Folder {
             TryLockError::WouldBlock => Fatal::Other(format!("{shown} is in use by another run")),
             TryLockError::Error(error) => failed(error),
         })?;
-        let claim = Claim { _lock: file, made: Mutex::new(made) };
+        let claim = Claim { lock: file, made: Mutex::new(made) };
 
         let db = state::open(&path.join(STATE_FILE))?;
         let begun = state::selected(&db).sql()? > 0;
@@ -201,6 +201,8 @@ impl Drop for Claim {
             let ours = folder.ends_with(STATE_DIR);
             let _ = if ours { fs::remove_dir_all(folder) } else { fs::remove_dir(folder) };
         }
+        // Closing is not enough while a process that another thread is starting still has the file.
+        let _ = self.lock.unlock();
     }
 }
 
