@@ -99,18 +99,23 @@ impl Rest {
         let began = Instant::now();
         loop {
             let reply = self.send_once(&request).await.map_err(|it| self.away(&root_cause(&it)))?;
-            if reply.is_success() || expected.contains(&reply.status) {
+            let is_being_made =
+                reply.status == 404 && reply.header("x-ms-substatus") == Some("1013");
+            if reply.is_success() || expected.contains(&reply.status) && !is_being_made {
                 return Ok(reply);
             }
-            // Only these two promise that nothing was written. After any other, the caller must look.
-            if !matches!(reply.status, 429 | 449) {
+            // Only these promise that nothing was written. After any other, the caller must look.
+            if !matches!(reply.status, 429 | 449) && !is_being_made {
                 return Err(self.explain(&reply));
             }
             let asked = reply.header("x-ms-retry-after-ms").and_then(|it| it.parse().ok());
             let rest = Duration::from_millis(asked.unwrap_or(100)).min(PATIENCE);
             tokio::time::sleep(rest).await;
             if began.elapsed() >= PATIENCE {
-                return Err(self.away("it keeps throttling requests: give it more throughput"));
+                return Err(self.away(match is_being_made {
+                    true => "its container is still being made",
+                    false => "it keeps throttling requests: give it more throughput",
+                }));
             }
         }
     }

@@ -96,7 +96,7 @@ async fn options(url: &str) -> Result<ClientOptions, Fatal> {
     // The driver's own account of a bad URL quotes it.
     let malformed = || {
         Fatal::Usage(
-            "not a MongoDB URL: write mongodb://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded and only options that the driver knows".into(),
+            "not a MongoDB URL: write mongodb://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded, any other @ as %40, and only options that the driver knows".into(),
         )
     };
     // A bare `/` or `?` in a password would make its first half a host, which messages name.

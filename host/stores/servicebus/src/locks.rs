@@ -70,7 +70,8 @@ impl Renewer {
             }
             let fields = reply.application_properties.unwrap_or_default();
             return match fields.get("statusCode") {
-                Some(SimpleValue::Int(200)) => Ok(true),
+                // A throttled request loses nothing, and the next renewal comes long before the locks end.
+                Some(SimpleValue::Int(200 | 503)) => Ok(true),
                 Some(SimpleValue::Int(404 | 410)) => Ok(false),
                 Some(SimpleValue::Int(code)) => Err(format!("renewing locks gave {code}").into()),
                 _ => Err("renewing locks gave no status".into()),

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
-use fe2o3_amqp::types::messaging::{Header, Message, Properties};
+use fe2o3_amqp::types::definitions::ErrorCondition;
+use fe2o3_amqp::types::messaging::{Header, Message, Outcome, Properties, Rejected};
 use fe2o3_amqp::types::primitives::Binary;
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,8 @@ use crate::line::{Fault, Line, unique_name};
 pub const HOLDER: &str = "service bus";
 /// Longer than Service Bus's longest lock, so that a dead worker's message is back before it is resent.
 const RESEND_AFTER: Duration = Duration::from_secs(6 * 60);
+/// What Service Bus asks for when a tier's operations for one second are used up.
+const THROTTLED_WAIT: Duration = Duration::from_secs(2);
 /// With its headers, this fits the smallest tier's 256 KB.
 const MAX_BODY_BYTES: usize = 192 << 10;
 
@@ -65,8 +68,26 @@ pub async fn draw(
     Ok((indexes, bodies))
 }
 
-/// Returns once the broker has stored them all.
-pub async fn send(line: &Line, bodies: Vec<Vec<u8>>) -> Result<(), Fault> {
+/// Returns once the broker has stored them all. Those that it throttles are sent again.
+pub async fn send(line: &Line, mut bodies: Vec<Vec<u8>>) -> Result<(), Fault> {
+    loop {
+        let mut throttled = Vec::new();
+        for (outcome, body) in offer(line, &bodies).await?.into_iter().zip(bodies) {
+            if is_throttling(&outcome) {
+                throttled.push(body);
+            } else {
+                outcome.accepted_or_else(|it| format!("a message was refused: {it:?}"))?;
+            }
+        }
+        if throttled.is_empty() {
+            return Ok(());
+        }
+        bodies = throttled;
+        tokio::time::sleep(THROTTLED_WAIT).await;
+    }
+}
+
+async fn offer(line: &Line, bodies: &[Vec<u8>]) -> Result<Vec<Outcome>, Fault> {
     let (mut sender, mut outcomes) = (line.sender.lock().await, Vec::new());
     for body in bodies {
         // With an ID made from the URL, duplicate detection would drop a message that is sent again.
@@ -74,12 +95,14 @@ pub async fn send(line: &Line, bodies: Vec<Vec<u8>>) -> Result<(), Fault> {
         let message = Message::builder()
             .header(Header { durable: true, ..Header::default() })
             .properties(properties.content_type("application/json").build())
-            .data(Binary::from(body));
+            .data(Binary::from(body.clone()));
         outcomes.push(sender.send_batchable(message.build()).await?);
     }
     drop(sender);
-    for outcome in try_join_all(outcomes).await? {
-        outcome.accepted_or_else(|it| format!("a message was refused: {it:?}"))?;
-    }
-    Ok(())
+    Ok(try_join_all(outcomes).await?)
+}
+
+fn is_throttling(outcome: &Outcome) -> bool {
+    let busy = ErrorCondition::Custom("com.microsoft:server-busy".into());
+    matches!(outcome, Outcome::Rejected(Rejected { error: Some(error) }) if error.condition == busy)
 }

@@ -77,6 +77,14 @@ async fn it_waits_as_long_as_a_throttling_reply_asks() -> Result<(), Fatal> {
 }
 
 #[tokio::test]
+async fn a_container_that_is_still_being_made_is_not_an_absent_job() -> Result<(), Fatal> {
+    let (gateway, store) = with_a_job().await?;
+    gateway.state().faults.push_back(Some(Fault::Refuse(404, "x-ms-substatus", "1013")));
+    assert!(store.status("job").await?.is_some());
+    Ok(())
+}
+
+#[tokio::test]
 async fn refusals_are_told_apart() -> Result<(), Fatal> {
     let (gateway, store) = with_a_job().await?;
     for (status, substatus, expected) in [

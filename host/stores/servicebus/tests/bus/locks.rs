@@ -128,3 +128,14 @@ async fn work_goes_on_after_an_outage_or_a_full_queue() {
     azure.queue().pass(60);
     assert_eq!(take(&bus, JOB, 1).await, [(1, 1)]);
 }
+
+#[tokio::test]
+async fn a_throttled_message_is_sent_again_and_costs_no_lock() {
+    let (azure, inner) = (Azure::start().await, Inner::with_pages(3).await);
+    let bus = inner.alone(&azure.url).await;
+    take(&bus, JOB, 1).await;
+    azure.queue().throttles = 1;
+    assert_eq!(take(&bus, JOB, 2).await.len(), 2);
+    bus.complete(JOB, &[saved(1), saved(2), saved(3)]).await.unwrap();
+    until_only_dead_letters(&azure, &[]).await;
+}

@@ -157,6 +157,12 @@ impl Peer {
             ("pages", _) if queue.is_full => {
                 state = DeliveryState::Rejected(Rejected { error: None })
             }
+            ("pages", _) if queue.throttles > 0 => {
+                queue.throttles -= 1;
+                let busy = ErrorCondition::Custom("com.microsoft:server-busy".into());
+                let error = fe2o3_amqp::types::definitions::Error::new(busy, None, None);
+                state = DeliveryState::Rejected(Rejected { error: Some(error) })
+            }
             ("pages", Body::Data(sections)) => queue.push(&sections[0].0),
             _ => self.renew(message, queue),
         }

@@ -11,6 +11,8 @@ pub struct Queue {
     pub is_down: bool,
     /// Refuses new messages.
     pub is_full: bool,
+    /// How many of the next messages it is too busy for.
+    pub throttles: u32,
     now: u64,
     locks: u32,
 }
