@@ -6,6 +6,9 @@ use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
 const COMPONENTS: [&str; 2] = ["page", "sitemap"];
+/// A call costs more in WebAssembly than LLVM assumes, and its strength reduction uses up registers.
+const FLAGS: [&str; 3] =
+    ["-Ctarget-feature=+simd128", "-Cllvm-args=-inline-threshold=800", "-Cllvm-args=-disable-lsr"];
 /// Names a folder of components that are already built, as `sitesheaf_page.wasm` and so on.
 const PREBUILT: &str = "SITESHEAF_COMPONENTS_DIR";
 
@@ -48,7 +51,7 @@ fn build(out: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
         .args(COMPONENTS.map(|name| format!("--package=sitesheaf-{name}")))
         .arg("--target-dir")
         .arg(&target_dir)
-        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")
+        .env("CARGO_ENCODED_RUSTFLAGS", FLAGS.join("\x1f"))
         .env_remove("RUSTFLAGS")
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env_remove("CARGO_BUILD_BUILD_DIR")

@@ -14,12 +14,13 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 /// Every build of a plugin leaves a file, of up to some tens of megabytes.
 const MOST_FILES: usize = 24;
 
-/// A cache that is missing, damaged or unwritable only costs time.
+/// A cache that is missing, damaged or unwritable only costs time. `name` must tell apart the
+/// ways in which one `wasm` is compiled.
 pub fn load(
     engine: &Engine,
     name: &str,
     wasm: &[u8],
-    before_compiling: impl FnOnce(),
+    compile: impl FnOnce() -> wasmtime::Result<Component>,
 ) -> wasmtime::Result<Component> {
     let mut key = Xxh3::new();
     key.update(wasm);
@@ -28,8 +29,7 @@ pub fn load(
     if let Some(component) = path.as_deref().and_then(|path| read(engine, path)) {
         return Ok(component);
     }
-    before_compiling();
-    let component = Component::new(engine, wasm)?;
+    let component = compile()?;
     if let Some(path) = path {
         let _ = write(&path, &component.serialize()?);
     }

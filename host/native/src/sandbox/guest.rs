@@ -13,9 +13,17 @@ pub const MAX_CALL: Duration = Duration::from_secs(10);
 const MAX_STARVED: Duration = Duration::from_secs(120);
 const TICK: Duration = Duration::from_millis(100);
 
-/// An engine whose calls can be stopped. Its clock runs for as long as it lives.
-pub fn engine(mut config: Config) -> wasmtime::Result<Engine> {
-    config.epoch_interruption(true).native_unwind_info(cfg!(windows));
+/// What stops a call that goes on too long.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Limit {
+    Time,
+    /// The component must be [`metered`](super::meter::metered).
+    Steps(i32),
+}
+
+/// For [`Limit::Time`], the engine's clock runs for as long as it lives.
+pub fn engine(mut config: Config, limit: Limit) -> wasmtime::Result<Engine> {
+    config.epoch_interruption(limit == Limit::Time).native_unwind_info(cfg!(windows));
     // By default each memory takes 4 GiB of addresses, which spares the code any check of bounds.
     #[cfg(unix)]
     if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
@@ -25,12 +33,14 @@ pub fn engine(mut config: Config) -> wasmtime::Result<Engine> {
         config.profiler(wasmtime::ProfilingStrategy::PerfMap);
     }
     let engine = Engine::new(&config)?;
-    let ticked = engine.weak();
-    std::thread::spawn(move || {
-        while ticked.upgrade().map(|engine| engine.increment_epoch()).is_some() {
-            std::thread::sleep(TICK);
-        }
-    });
+    if limit == Limit::Time {
+        let ticked = engine.weak();
+        std::thread::spawn(move || {
+            while ticked.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                std::thread::sleep(TICK);
+            }
+        });
+    }
     Ok(engine)
 }
 
@@ -76,8 +86,10 @@ impl<T: Send + 'static> Guest<T> {
     }
 
     pub fn restart_clock(store: &mut Store<Self>) {
-        store.data_mut().began = (Instant::now(), time_worked());
-        store.set_epoch_deadline(MAX_CALL.div_duration_f32(TICK) as u64 + 1);
+        if store.engine().get_epoch_interruption() {
+            store.data_mut().began = (Instant::now(), time_worked());
+            store.set_epoch_deadline(MAX_CALL.div_duration_f32(TICK) as u64 + 1);
+        }
     }
 }
 

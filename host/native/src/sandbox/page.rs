@@ -18,6 +18,26 @@ sitesheaf_engine::page_conversions!(wit, inspect);
 /// A page, or what is wrong with the options.
 pub type Extracted = Result<Page, String>;
 
+/// A page as the component takes it.
+pub struct Input {
+    source: wit::Source,
+    /// Has only the headers, which few calls read.
+    rest: Source,
+}
+
+impl From<Source> for Input {
+    fn from(Source { url, content_type, body, headers }: Source) -> Self {
+        let source = wit::Source { url: url.map(String::from), content_type, body: body.into() };
+        Self { source, rest: Source { headers, ..Source::default() } }
+    }
+}
+
+impl Input {
+    pub fn url(&self) -> &str {
+        self.source.url.as_deref().unwrap_or_default()
+    }
+}
+
 pub struct Extractor {
     store: Store<Guest>,
     exports: bindings::Page,
@@ -34,15 +54,15 @@ impl Extractor {
         self.store.data().memory_bytes
     }
 
-    pub fn extract(&mut self, source: Source, options: &Options) -> wasmtime::Result<Extracted> {
-        let source = lower_source(source);
+    pub fn extract(&mut self, input: &Input, options: &Options) -> wasmtime::Result<Extracted> {
+        let source = &input.source;
         Guest::restart_clock(&mut self.store);
         let Some(schema) = &options.schema else {
             let extract = self.exports.sitesheaf_parse_extract();
-            return Ok(extract.call_extract(&mut self.store, &source, &lower(options))?.map(lift));
+            return Ok(extract.call_extract(&mut self.store, source, &lower(options))?.map(lift));
         };
         let select = self.exports.sitesheaf_parse_select();
-        let selection = select.call_select(&mut self.store, &source, &lower(options), schema)?;
+        let selection = select.call_select(&mut self.store, source, &lower(options), schema)?;
         Ok(selection.map(|it| Page { records: Some(it.records), ..lift(it.page) }))
     }
 
@@ -53,13 +73,13 @@ impl Extractor {
     }
 
     /// Parses a page and holds it open.
-    pub fn open(&mut self, source: Source, options: &Options) -> wasmtime::Result<Opened> {
-        let (headers, source) = (source.open_headers(), lower_source(source));
+    pub fn open(&mut self, input: &Input, options: &Options) -> wasmtime::Result<Opened> {
+        let (headers, source) = (input.rest.open_headers(), &input.source);
         let wishes = lower_wishes(options);
         Guest::restart_clock(&mut self.store);
         let inspect = self.exports.sitesheaf_parse_inspect();
         let page =
-            inspect.call_open(&mut self.store, &source, &headers, &lower(options), &wishes)?;
+            inspect.call_open(&mut self.store, source, &headers, &lower(options), &wishes)?;
         page.map_err(wasmtime::Error::msg)
     }
 
@@ -79,9 +99,4 @@ impl Extractor {
         let inspect = self.exports.sitesheaf_parse_inspect();
         Ok(inspect.call_close(&mut self.store, page, answer, fields)?.map(lift_outcome))
     }
-}
-
-fn lower_source(source: Source) -> wit::Source {
-    let Source { url, content_type, body, .. } = source;
-    wit::Source { url: url.map(String::from), content_type, body: body.into() }
 }

@@ -2,16 +2,15 @@
 
 use std::collections::VecDeque;
 use std::num::NonZero;
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures::channel::oneshot;
 use sitesheaf_engine::{Failure, lock};
-use wasmtime::Engine;
-use wasmtime::component::InstancePre;
 
+use super::built_in::BuiltIn;
+use super::failure;
 use super::page::Extractor;
-use super::{Guest, PAGE, failure, link};
 
 /// WebAssembly memory never shrinks, so an instance that one large page has grown is replaced.
 const REUSED_MEMORY_BYTES: usize = 24 << 20;
@@ -26,8 +25,7 @@ const STACK_BYTES: usize = 8 << 20;
 pub struct Pool(Arc<Shared>);
 
 struct Shared {
-    engine: Engine,
-    component: OnceLock<Result<InstancePre<Guest>, Failure>>,
+    component: BuiltIn,
     queue: Mutex<Queue>,
     arrived: Condvar,
 }
@@ -44,15 +42,10 @@ type Call = Box<dyn FnOnce(&Shared, &mut Option<Extractor>) -> Reply + Send>;
 type Reply = Box<dyn FnOnce()>;
 
 impl Pool {
-    pub fn new(engine: Engine) -> Self {
+    pub fn new(component: BuiltIn) -> Self {
         let unstarted = std::thread::available_parallelism().map_or(1, NonZero::get);
         let queue = Mutex::new(Queue { calls: VecDeque::new(), idle: 0, unstarted, closed: false });
-        Self(Arc::new(Shared {
-            engine,
-            component: OnceLock::new(),
-            queue,
-            arrived: Condvar::new(),
-        }))
+        Self(Arc::new(Shared { component, queue, arrived: Condvar::new() }))
     }
 
     /// Work that fails does not give the instance back, so a trap fails one page.
@@ -119,10 +112,7 @@ impl Shared {
     ) -> Result<T, Failure> {
         let extractor = match kept.take() {
             Some(extractor) => extractor,
-            None => {
-                let component = self.component.get_or_init(|| link(&self.engine, "page", PAGE));
-                Extractor::new(component.as_ref().map_err(Clone::clone)?).map_err(failure)?
-            }
+            None => Extractor::new(self.component.linked()?).map_err(failure)?,
         };
         let (extractor, value) = work(extractor)?;
         *kept = Some(extractor).filter(|it| it.memory_bytes() <= REUSED_MEMORY_BYTES);

@@ -6,13 +6,13 @@ use std::time::Instant;
 
 use sitesheaf_engine::Fatal;
 use sitesheaf_engine::seam::{Event, Watcher};
-use wasmtime::component::{HasSelf, Linker};
+use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, StoreContextMut};
 use wasmtime_wasi::clocks::WasiClocksView;
 use wasmtime_wasi::p2::bindings::clocks::monotonic_clock::Host as _;
 
 use super::{Chain, Plugin, PluginFile, Plugins, Visitor, bindings};
-use crate::sandbox::guest::{self, Guest};
+use crate::sandbox::guest::{self, Guest, Limit};
 use crate::sandbox::{cache, cannot_start};
 
 const EXPORT: &str = "sitesheaf:parse/extractor@";
@@ -67,7 +67,7 @@ fn engine() -> wasmtime::Result<Engine> {
         .pagemap_scan(Enabled::Auto);
     let mut config = Config::new();
     config.allocation_strategy(pool);
-    guest::engine(config)
+    guest::engine(config, Limit::Time)
 }
 
 fn linker() -> wasmtime::Result<Linker<Guest<Visitor>>> {
@@ -116,12 +116,13 @@ fn load(
         }
     }
     let (engine, shown) = (linker.engine(), file.path.display());
-    let tell = || {
+    let compile = || {
         if wasm.len() > SLOW_BYTES {
             watcher.notice(Event::Note(format!("Compiling {shown}, which is needed only once.")));
         }
+        Component::new(engine, wasm)
     };
-    let component = cache::load(engine, &file.sha256, wasm, tell).map_err(|error| {
+    let component = cache::load(engine, &file.sha256, wasm, compile).map_err(|error| {
         format!("it is not a valid component ({}): build it again", guest::cause(&error))
     })?;
 

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use sitesheaf_engine::Failure;
-use sitesheaf_engine::page::{Absence, Options, Page, Source};
+use sitesheaf_engine::page::{Absence, Options, Page};
 use wasmtime::{Store, Trap};
 use wasmtime_wasi::WasiCtxBuilder;
 
@@ -19,7 +19,7 @@ use self::document::{OpenPage, Visitor};
 pub use self::files::{PluginFile, Plugins};
 use super::failure;
 use super::guest::{self, Guest};
-use super::page::{Answer, Extractor, Opened};
+use super::page::{Answer, Extractor, Input, Opened};
 
 mod bindings {
     wasmtime::component::bindgen!({ path: "../../wit", world: "plugin", imports: { default: trappable } });
@@ -73,11 +73,10 @@ impl Chain {
     pub(super) fn extract(
         &self,
         mut extractor: Extractor,
-        source: Source,
+        input: &Input,
         options: &Options,
     ) -> Result<(Extractor, Page), Failure> {
-        let url = source.url.as_ref().map(ToString::to_string).unwrap_or_default();
-        let handle = match extractor.open(source, options).map_err(failure)? {
+        let handle = match extractor.open(input, options).map_err(failure)? {
             Opened::Html(handle) => handle,
             Opened::NotHtml(kind) => {
                 return Ok((
@@ -89,7 +88,7 @@ impl Chain {
         let mut page = OpenPage::new(extractor, handle);
         for plugin in &self.plugins {
             let answer;
-            (page, answer) = plugin.ask(page, &url, &self.options)?;
+            (page, answer) = plugin.ask(page, input.url(), &self.options)?;
             if let Some(answer) = answer {
                 let (extractor, page) = page
                     .close(Some(&answer), &plugin.fields)
