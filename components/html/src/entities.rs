@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 
 use html5ever::data::{C1_REPLACEMENTS, NAMED_ENTITIES};
-use memchr::{memchr_iter, memchr2};
+use memchr::memchr_iter;
+
+use crate::scan::{self, is};
 
 pub(crate) fn decode_attribute(raw: &str) -> Cow<'_, str> {
-    if memchr2(b'&', 0, raw.as_bytes()).is_none() {
+    if !scan::any(raw.as_bytes(), raw.len(), |it| is(it, b'&') | is(it, 0)) {
         return raw.into();
     }
     let mut decoded = String::with_capacity(raw.len());
@@ -59,8 +61,10 @@ fn named(text: &str, in_attribute: bool) -> Option<Reference> {
         let &(first, second) = NAMED_ENTITIES.get(&text[..length]).filter(|found| found.0 != 0)?;
         Some((length, char::from_u32(first)?, char::from_u32(second).filter(|&c| c != '\0')))
     };
-    if text.starts_with("amp;") {
-        return Some((4, '&', None));
+    match text.as_bytes() {
+        [b'a', b'm', b'p', b';', ..] => return Some((4, '&', None)),
+        [b'n', b'b', b's', b'p', b';', ..] => return Some((5, '\u{a0}', None)),
+        _ => {}
     }
     let letters = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
     if text[letters..].starts_with(';')

@@ -34,6 +34,7 @@ mod encoding;
 mod entities;
 mod lexer;
 mod limits;
+mod memo;
 mod nesting;
 mod node_set;
 mod parser;
@@ -46,6 +47,7 @@ mod tree;
 mod walk;
 
 pub use encoding::{decode, sniff_encoding};
+pub use memo::{Reading, recall};
 pub use node_set::NodeSet;
 pub use parser::{parse, parse_xhtml};
 pub use tag::Tag;

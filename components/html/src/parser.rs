@@ -325,6 +325,10 @@ impl Parser<'_> {
     #[cold]
     fn make_room(&mut self, relief: Relief, tag: Tag) -> bool {
         if let Some(name) = relief.flatten {
+            // The builder compares each of these with all that are open.
+            if tag.is_formatting() && tag != Tag::A {
+                return false;
+            }
             self.close(name.clone());
             self.flattened.push(name);
         }

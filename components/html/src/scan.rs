@@ -43,6 +43,18 @@ pub fn masks<const N: usize>(
     masks
 }
 
+/// Whether any of the first `length` bytes passes a test.
+#[inline(always)]
+pub fn any(bytes: &[u8], length: usize, test: impl Fn(u8x16) -> u8x16) -> bool {
+    let own = &bytes[..length];
+    let Some(&last) = own.last_chunk() else {
+        return test(read(bytes, 0, u8x16::from)).to_bitmask() & first(length) != 0;
+    };
+    let chunks = own.as_chunks().0.iter();
+    chunks.fold(test(u8x16::from(last)), |any, &chunk| any | test(u8x16::from(chunk))).to_bitmask()
+        != 0
+}
+
 /// The lowest `length` bits, or all of them.
 #[inline(always)]
 pub fn first(length: usize) -> u32 {

@@ -76,11 +76,14 @@ impl Shortcut {
             let is_taken = self.open.last().copied().is_some_and(|parent| match &token {
                 &Token::Text { span, has_references } => {
                     let last = document.nodes[parent.node].last;
-                    let fits = !has_references
-                        && last.is_none_or(|last| document.tag(last) != Tag::Text)
+                    let fits = last.is_none_or(|last| document.tag(last) != Tag::Text)
                         && (!nesting::is_strict(parent.tag)
                             || source[span.range()].trim_ascii().is_empty() && lexer.is_at_tag());
                     if fits {
+                        let span = match has_references {
+                            true => document.store_decoded(&source[span.range()]),
+                            false => span,
+                        };
                         document.nodes.append(parent.node, Tag::Text, span, Span::default());
                     }
                     fits

@@ -199,6 +199,13 @@ impl Document {
         Span::new(start, self.stored_end())
     }
 
+    #[inline(never)]
+    pub(crate) fn store_decoded(&mut self, raw: &str) -> Span {
+        let start = self.stored_end();
+        entities::decode_into(&mut self.extra, raw, false);
+        Span::new(start, self.stored_end())
+    }
+
     #[inline]
     pub(crate) fn find_attr(&self, attrs: Span, name: &str) -> Option<&Attr> {
         let mut attrs = self.attrs[attrs.range()].iter();
@@ -225,6 +232,14 @@ impl Document {
     /// One more than the highest [`NodeId::index`].
     pub fn id_limit(&self) -> usize {
         self.nodes.0.len()
+    }
+
+    /// Each node that was made, with its tag, in the order of the source. It is quicker than a walk, and
+    /// also gives nodes that are no longer in the tree, or are below an `<svg>`.
+    #[inline]
+    pub fn made(&self) -> impl Iterator<Item = (Tag, NodeId)> {
+        let id = |index: usize| NodeId(NonZeroU32::MIN.saturating_add(index as u32));
+        self.nodes.0.iter().enumerate().map(move |(index, node)| (node.tag, id(index)))
     }
 
     #[inline]

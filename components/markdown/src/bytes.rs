@@ -1,7 +1,5 @@
 //! Classes of bytes and characters, as Markdown's grammar sees them.
 
-pub const ALPHANUMERIC: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-
 /// A table that is true for the given bytes.
 pub const fn set(groups: &[&[u8]]) -> [bool; 256] {
     let (mut table, mut group) = ([false; 256], 0);
@@ -16,9 +14,11 @@ pub const fn set(groups: &[&[u8]]) -> [bool; 256] {
     table
 }
 
-/// Has no early exit, since nearly all text passes and the loop is then free of branches.
-pub fn all_in(table: &[bool; 256], text: &str) -> bool {
-    text.bytes().fold(true, |all, byte| all & table[usize::from(byte)])
+/// As `str::contains`, which takes long to prepare each search.
+pub fn has(text: &str, part: &str) -> bool {
+    memchr::arch::all::rabinkarp::Finder::new(part.as_bytes())
+        .find(text.as_bytes(), part.as_bytes())
+        .is_some()
 }
 
 /// Control characters other than white space, and marks that have no width and no meaning.

@@ -1,11 +1,10 @@
 //! Resolves links against a page's address, without the URL parser where they are plain.
 
+use sitesheaf_html::scan::{self, is, within};
 use url::{Position, Url};
 
-use crate::bytes::{ALPHANUMERIC, all_in, set};
+use crate::bytes::{has, set};
 
-/// Bytes that the URL standard copies unchanged into a path, a query and a fragment alike.
-static PLAIN: [bool; 256] = set(&[ALPHANUMERIC, b"-._~/?#&=%+,:;@!$()*"]);
 static IN_LABEL: [bool; 256] = set(&[b"abcdefghijklmnopqrstuvwxyz0123456789-"]);
 
 /// A base address, cut once into the pieces that links are joined to.
@@ -42,7 +41,7 @@ impl<'a> Joiner<'a> {
     }
 
     fn plain<'s>(&'s self, link: &'s str) -> Option<[&'s str; 2]> {
-        if !self.is_web || !all_in(&PLAIN, link) {
+        if !self.is_web || !is_plain(link) {
             return None;
         }
         let web = link.strip_prefix("https://").or_else(|| link.strip_prefix("http://"));
@@ -74,6 +73,16 @@ impl<'a> Joiner<'a> {
     }
 }
 
+/// Whether the URL standard copies each byte unchanged into a path, a query and a fragment alike.
+fn is_plain(link: &str) -> bool {
+    !scan::any(link.as_bytes(), link.len(), |it| {
+        let quotes = is(it, b'"') | is(it, b'\'') | is(it, b'`');
+        let brackets =
+            is(it, b'<') | is(it, b'>') | within(it, b'[', b'^') | within(it, b'{', b'}');
+        !within(it, b'!', b'~') | quotes | brackets
+    })
+}
+
 /// A name in lower case that is neither an IP address nor Punycode, and has no port or user.
 fn is_plain_host(host: &str) -> bool {
     let mut last = &[][..];
@@ -91,5 +100,5 @@ fn has_dot_segment(path: &str) -> bool {
     let bytes = path.as_bytes();
     let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
     let suspect = pairs.fold(false, |any, (&a, &b)| any | ((a == b'/') & matches!(b, b'.' | b'%')));
-    suspect && ["/.", "/%2e", "/%2E"].iter().any(|start| path.contains(start))
+    suspect && ["/.", "/%2e", "/%2E"].iter().any(|start| has(path, start))
 }

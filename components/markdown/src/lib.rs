@@ -6,7 +6,6 @@ mod bytes;
 mod classes;
 mod join;
 mod math;
-mod memo;
 mod output;
 mod traits;
 mod tree;

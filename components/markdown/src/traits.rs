@@ -3,9 +3,8 @@
 //! There is no style sheet to consult, so this goes by inline styles, ARIA roles and the class
 //! names that frameworks and generators share. Only whole class names hide anything.
 
-use sitesheaf_html::{Document, NodeId, Tag};
+use sitesheaf_html::{Document, NodeId, Reading, Tag, recall};
 
-use crate::memo::recall;
 use crate::tree::{short_text, text_is};
 
 #[derive(Clone, Copy, Default)]
@@ -59,8 +58,8 @@ impl Traits {
         let mut bits = 0;
         for (name, value) in document.raw_attrs(node) {
             bits |= match name {
-                "class" => recall(0, document, value, crate::classes::traits),
-                "style" => recall(1, document, value, |rules| {
+                "class" => recall(Reading::Classes, document, value, crate::classes::traits),
+                "style" => recall(Reading::Style, document, value, |rules| {
                     rules.split(';').fold(0, |all, rule| all | style(rule))
                 }),
                 "role" => role(value),

@@ -18,18 +18,23 @@ pub struct Landmarks<'a> {
 
 impl<'a> Landmarks<'a> {
     pub fn find(document: &'a Document, address: Option<&str>) -> Self {
+        use Tag::*;
+        let mut last_parent = None;
+        let is_in_page = |&(_, node): &(Tag, NodeId)| {
+            let mut above = document.ancestors(node);
+            let is_end = |&it: &NodeId| {
+                Some(it) == last_parent || matches!(document.tag(it), Document | Template | Svg)
+            };
+            let is_in =
+                above.find(is_end).is_some_and(|it| !matches!(document.tag(it), Template | Svg));
+            last_parent = document.parent(node).filter(|_| is_in);
+            is_in
+        };
+        let is_noted = |(tag, _): &(Tag, NodeId)| {
+            matches!(tag, Html | Title | Base | Meta | Link | Script | H1 | H2 | Time)
+        };
         let mut noted = Vec::with_capacity(256);
-        let mut walk = document.walk(document.root());
-        while let Some(node) = walk.next_node() {
-            use Tag::*;
-            match document.tag(node) {
-                Template => walk.skip_subtree(),
-                tag @ (Html | Title | Base | Meta | Link | Script | H1 | H2 | Time) => {
-                    noted.push((tag, node));
-                }
-                _ => {}
-            }
-        }
+        noted.extend(document.made().filter(is_noted).filter(is_in_page));
         let address = address.and_then(|address| Url::parse(address).ok());
         let mut page = Self { document, base: address.clone(), address, noted };
         let declared = page.all(Tag::Base).find_map(|base| document.attr(base, "href"));
@@ -38,7 +43,7 @@ impl<'a> Landmarks<'a> {
         page
     }
 
-    /// In document order. `tag` must be one that `find` notes.
+    /// In the order of the source. `tag` must be one that `find` notes.
     pub fn all(&self, tag: Tag) -> impl Iterator<Item = NodeId> {
         self.noted.iter().filter(move |noted| noted.0 == tag).map(|noted| noted.1)
     }

@@ -5,6 +5,7 @@ mod mathml;
 use percent_encoding::percent_decode_str;
 use sitesheaf_html::{Document, NodeId, Tag};
 
+use crate::bytes::has;
 use crate::bytes::push_collapsed;
 use crate::tree::next_element;
 
@@ -125,13 +126,11 @@ pub fn pictured(document: &Document, image: NodeId, alt: &str) -> Option<Formula
         let is_command = |rest: &str| rest.starts_with(|c: char| c.is_ascii_lowercase());
         text.split('\\').skip(1).any(is_command) && text.contains(['{', '^', '=', '+'])
     };
-    let is_named =
-        |class: &str| matches!(class, "latex" | "tex" | "math") || class.contains("-math-");
+    let is_named = |class: &str| matches!(class, "latex" | "tex" | "math") || has(class, "-math-");
     if has_command(alt) || (!alt.is_empty() && document.classes(image).any(is_named)) {
         return Some(Formula::new(alt.trim_matches('$'), alt.starts_with("\\begin")));
     }
-    let address =
-        document.attr(image, "src").filter(|src| alt.is_empty() && src.contains("%5C"))?;
+    let address = document.attr(image, "src").filter(|src| alt.is_empty() && has(src, "%5C"))?;
     let part = address.split(['?', '&', '=', '/']).find(|part| part.contains("%5C"))?;
     let source = percent_decode_str(part).decode_utf8().ok()?;
     has_command(&source).then(|| Formula::new(&source, false))

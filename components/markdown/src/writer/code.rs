@@ -1,5 +1,6 @@
 //! Code, in blocks and in spans, without what highlighters put around it.
 
+use sitesheaf_html::scan::{self, within};
 use sitesheaf_html::{Document, Edge, NodeId, Tag};
 
 use super::{Exit, Step, Writer, language};
@@ -79,7 +80,7 @@ impl Writer<'_> {
         let document = self.document;
         let mut code = std::mem::take(&mut self.code);
         let header = self.gather_lines(root, &mut code);
-        if code.contains('\u{a0}') {
+        if !code.is_ascii() {
             // Highlighters indent with no-break spaces, which no compiler takes.
             code = code.replace('\u{a0}', " ");
         }
@@ -233,8 +234,9 @@ fn holds_only_numbers(document: &Document, node: NodeId) -> bool {
 }
 
 fn push_printable(code: &mut String, text: &str) {
-    let plain = |byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
-    if text.bytes().fold(true, |all, byte| all & plain(byte)) {
+    if !scan::any(text.as_bytes(), text.len(), |it| {
+        !(within(it, b' ', b'~') | within(it, b'\t', b'\n'))
+    }) {
         return code.push_str(text);
     }
     code.extend(text.chars().filter(|&c| !is_unprintable(c) && !matches!(c, '\r' | '\x0c')));

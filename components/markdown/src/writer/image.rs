@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use sitesheaf_html::{Document, NodeId, Tag};
 
 use super::Writer;
+use crate::bytes::has;
 use crate::math;
 use crate::tree::{elements, near, next_element, number};
 
@@ -92,7 +93,7 @@ fn is_filler(address: &str) -> bool {
 /// An address that probably stands in for another.
 fn is_placeholder(address: &str) -> bool {
     let file = address.rsplit('/').next().unwrap_or_default();
-    is_filler(address) || ["placeholder", "lazy", "loading"].iter().any(|word| file.contains(word))
+    is_filler(address) || ["placeholder", "lazy", "loading"].iter().any(|word| has(file, word))
 }
 
 /// The widest candidate of a `srcset`. Addresses may hold commas, but no white space.

@@ -3,14 +3,13 @@
 use std::fmt::Write;
 
 use sitesheaf_html::NodeId;
+use sitesheaf_html::scan::{self, is, within};
 
 use super::{Exit, Step, Writer};
-use crate::bytes::{ALPHANUMERIC, all_in, is_reference, push_collapsed, set};
+use crate::bytes::{is_reference, push_collapsed};
 use crate::output::{Line, Mark};
 use crate::traits::{self, Traits};
 use crate::tree::short_text;
-
-static SAFE: [bool; 256] = set(&[ALPHANUMERIC, b"-._~/?#=%+,:;@!$*'"]);
 
 impl Writer<'_> {
     pub(super) fn link(&mut self, node: NodeId, traits: Traits) -> Step {
@@ -85,7 +84,7 @@ impl Writer<'_> {
         if !self.joiner.as_ref().is_some_and(|joiner| joiner.join(address, &mut self.target)) {
             self.target.push_str(address);
         }
-        if !all_in(&SAFE, &self.target[1..]) {
+        if may_need_escapes(&self.target[1..]) {
             std::mem::swap(&mut self.target, &mut self.scratch);
             self.target.clear();
             self.target.push('(');
@@ -114,6 +113,15 @@ impl Writer<'_> {
 
 fn is_autolink(url: &str) -> bool {
     (url.starts_with("https://") || url.starts_with("http://")) && !url.contains('\\')
+}
+
+/// An ampersand is harmless unless a semicolon follows.
+fn may_need_escapes(url: &str) -> bool {
+    scan::any(url.as_bytes(), url.len(), |it| {
+        let quotes = is(it, b'"') | is(it, b'`') | is(it, b'\\');
+        let brackets = within(it, b'(', b')') | within(it, b';', b'<') | is(it, b'>');
+        !within(it, b'!', b'~') | quotes | brackets
+    })
 }
 
 fn push_destination(out: &mut String, url: &str) {

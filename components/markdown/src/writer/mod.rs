@@ -14,6 +14,7 @@ mod notes;
 mod table;
 mod tabs;
 
+use sitesheaf_html::scan::{self, is};
 use sitesheaf_html::{Document, Edge, NodeId, NodeSet, Tag};
 
 use crate::bytes::is_blank;
@@ -307,7 +308,9 @@ impl<'a> Writer<'a> {
                 self.out.space()
             };
         }
-        while let Some((before, formula, after)) = math::typed(text) {
+        let slack = self.document.with_slack(text);
+        let may_have_math = scan::any(slack, text.len(), |it| is(it, b'$') | is(it, b'\\'));
+        while may_have_math && let Some((before, formula, after)) = math::typed(text) {
             self.lines(before);
             self.formula(&formula);
             text = after;

@@ -18,6 +18,8 @@ pub struct Notes<'a> {
     /// Elements with an id that have been entered, and so can no longer become notes.
     passed: NodeSet,
     open: usize,
+    /// The place in the output where the latest note began.
+    start: Option<(usize, usize)>,
 }
 
 impl Notes<'_> {
@@ -43,6 +45,8 @@ impl<'a> Writer<'a> {
         }
         match self.number_note(id) {
             Some(number) => self.out.atom(&format!("[^{number}]")),
+            // A note's own label, which links back to the text.
+            None if self.notes.start == Some(self.out.place()) => {}
             None => self.out.text(&format!("[{name}]")),
         }
         true
@@ -110,6 +114,7 @@ impl<'a> Writer<'a> {
         self.skip_item_number();
         self.notes.open += 1;
         self.contain(node, Container::Note(number), Exit::Note);
+        self.notes.start = Some(self.out.place());
         true
     }
 

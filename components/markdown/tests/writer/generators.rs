@@ -93,6 +93,10 @@ fn tex_without_delimiters_and_notes_in_brackets() {
     check(&[
         ("<span class=math>x^2</span> <span class=math>Algebra</span>", "$x^2$ Algebra"),
         (r"\begin{align} a \\ b \end{align}", "$$\n\\begin{align} a \\\\ b \\end{align}\n$$"),
+        (
+            "a<a href=#n><sup id=r>[7]</sup></a><div class=footnote id=n><p><a href=#r><sup>[7] </sup></a>b</div>",
+            "a[^1]\n\n[^1]: b",
+        ),
         ("a<sup>[<a href=#n>1</a>]</sup><div class=footnote id=n>b</div>", "a[^1]\n\n[^1]: b"),
     ]);
 }

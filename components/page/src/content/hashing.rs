@@ -9,6 +9,11 @@ pub fn mix(hash: u32, more: u32) -> u32 {
     product ^ product >> 15
 }
 
+#[inline]
+pub fn of_number(number: u64) -> u32 {
+    ((number ^ number >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
+}
+
 /// Takes eight bytes at a time, and ignores the case of ASCII letters.
 #[inline]
 pub const fn of_bytes(seed: u32, bytes: &[u8]) -> u32 {

@@ -18,7 +18,9 @@ pub struct Words([u64; 32]);
 impl Words {
     fn add(&mut self, text: &str) {
         let text = &text.as_bytes()[..text.len().min(LONGEST_SUMMARY)];
-        words(text, |word, _| self.0[word as usize / 64 % 32] |= 1 << (word % 64));
+        words::<{ LONGEST_SUMMARY + 40 }>(text, text.len(), |word, _| {
+            self.0[word as usize / 64 % 32] |= 1 << (word % 64);
+        });
     }
 
     pub fn has(&self, word: u32) -> bool {

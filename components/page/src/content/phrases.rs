@@ -5,7 +5,7 @@ use super::survey::Survey;
 use crate::text::contains_ignoring_case;
 
 const LONGEST_PROMPT: u32 = 40;
-const LONGEST_NOTICE: u32 = 300;
+const LONGEST_NOTICE: u32 = 600;
 const MOST_SUGGESTIONS: usize = 12;
 #[rustfmt::skip]
 const SUGGESTIONS: [&str; 7] = [

@@ -3,7 +3,7 @@
 //! A name counts only if all its words are known here. `site-footer` and `related-posts` therefore
 //! count, while `has-sidebar`, `elementor-widget` and `related-work` say nothing.
 
-use sitesheaf_html::{Document, NodeId, Tag};
+use sitesheaf_html::{Document, NodeId, Reading, Tag, recall};
 
 use super::names::{self, Name};
 
@@ -173,43 +173,53 @@ fn meaning(hash: u32) -> Option<Word> {
     probes.find(|known| known.0 == hash).map(|known| known.1)
 }
 
+/// What parts of names can say. They may only be a reason to keep something.
+#[derive(Clone, Copy)]
+enum Mention {
+    Credit,
+    Footnote,
+    Contents,
+    Note,
+}
+
+#[rustfmt::skip]
+const MENTIONS: [(Mention, &[u32]); 4] = [
+    (Mention::Credit, &names::hashes(["author", "username", "creator"])),
+    (Mention::Footnote, &names::hashes(["footnote", "footnotes", "endnote", "endnotes"])),
+    (Mention::Contents, &names::hashes(["toc"])),
+    (Mention::Note, &names::hashes([
+        "note", "tip", "warning", "caution", "danger", "callout", "admonition", "quote",
+    ])),
+];
+
 /// Whether an element names who wrote a post, or when.
 pub(super) fn is_credit(document: &Document, node: NodeId) -> bool {
-    const WORDS: [u32; 3] = names::hashes(["author", "username", "creator"]);
-    document.tag(node) == Tag::Time || mentions(document, node, &WORDS)
+    document.tag(node) == Tag::Time || mentions(document, node, Mention::Credit)
 }
 
 pub(super) fn is_footnote(document: &Document, node: NodeId) -> bool {
-    const WORDS: [u32; 4] = names::hashes(["footnote", "footnotes", "endnote", "endnotes"]);
-    mentions(document, node, &WORDS)
+    mentions(document, node, Mention::Footnote)
 }
 
 pub(super) fn is_contents(document: &Document, node: NodeId) -> bool {
-    mentions(document, node, &const { names::hashes(["toc"]) })
+    mentions(document, node, Mention::Contents)
 }
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.
 pub(super) fn is_note(document: &Document, aside: NodeId) -> bool {
-    const WORDS: [u32; 8] = names::hashes([
-        "note",
-        "tip",
-        "warning",
-        "caution",
-        "danger",
-        "callout",
-        "admonition",
-        "quote",
-    ]);
-    mentions(document, aside, &WORDS) || is_footnote(document, aside)
+    mentions(document, aside, Mention::Note) || is_footnote(document, aside)
 }
 
-/// Looks at parts of names, and so may only be a reason to keep something.
-fn mentions(document: &Document, node: NodeId, wanted: &[u32]) -> bool {
+fn mentions(document: &Document, node: NodeId, wanted: Mention) -> bool {
+    let read = |list: &str| {
+        let words = names::of(document, list).flat_map(Name::words);
+        let found = words.filter_map(|word| MENTIONS.iter().find(|it| it.1.contains(&word.hash)));
+        found.fold(0, |all, (mention, _)| all | 1 << *mention as u8)
+    };
     // Many runs may ask about one element, so little of it is read.
     let attrs = document.raw_attrs(node).take(12).filter(|(_, value)| value.len() < 400);
     let mut lists = attrs.filter(|(name, _)| matches!(*name, "class" | "role" | "itemprop"));
-    let is_wanted = |name: Name| name.words().any(|word| wanted.contains(&word.hash));
-    lists.any(|(_, list)| names::of(document, list).any(is_wanted))
+    lists.any(|(_, list)| recall(Reading::Mentions, document, list, read) >> wanted as u8 & 1 == 1)
 }
 
 /// Whether a `<button>` names a tab or a folded section, and so stands for a heading.

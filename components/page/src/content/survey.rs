@@ -97,16 +97,7 @@ impl<'a> Survey<'a> {
         let naming = self.naming(block.node);
         let amount = block.amount;
         let page = self.outline.blocks[0].amount;
-        // A chapter's own page may be little but its heading and its table of contents.
-        let is_the_page = || {
-            3 * amount.text > page.text
-                && page.prose - amount.prose < MOST_PROSE_IN_A_FORM
-                && !above.is_clutter
-                && self.heading.is_some_and(|heading| heading < position)
-                && roles::is_contents(document, block.node)
-        };
-        let is_clutter = naming.role > Role::Furniture
-            || naming.role == Role::Furniture && !is_the_page()
+        let is_clutter = naming.role >= Role::Furniture
             || match block.tag {
                 Tag::Header => {
                     !holds_heading

@@ -34,6 +34,7 @@ impl Outline<'_> {
             genres::mend(&survey, &features, &hints, &mut kept);
             guards::mend(&survey, &features, &mut kept);
         }
+        genres::keep_contents(&survey, &mut kept);
         phrases::drop_stock(&survey, &mut kept);
         if let Some(heading) = survey.heading {
             kept[self.blocks[heading].runs.clone()].fill(true);

@@ -35,7 +35,7 @@ impl Opening {
     /// The model's buckets for its words, and for the first word as the first.
     pub fn buckets(&self, mut each: impl FnMut(usize), mut each_word: impl FnMut(u32)) {
         let mut seed = Some(3);
-        words(&self.bytes[..self.length], |word, is_ascii| {
+        words::<{ OPENING + 40 }>(&self.bytes, self.length, |word, is_ascii| {
             each_word(word);
             // The model has seen too few words of other scripts to have a view on them.
             if is_ascii {
@@ -72,43 +72,43 @@ impl Opening {
     }
 }
 
-/// Gives each word's hash, and whether it is ASCII. All digits are alike.
-pub fn words(text: &[u8], mut each: impl FnMut(u32, bool)) {
-    let (mut hash, mut seen) = (0u32, 0);
-    // Where words end cannot be predicted, so they are gathered without a branch and given afterwards.
-    let mut ended = [(0, 0); 64];
-    for chunk in text.chunks(OPENING) {
-        let mut count = 0;
-        for &byte in chunk {
-            let letter = FOLDED[usize::from(byte)];
-            let in_word = u32::from(letter != 0).wrapping_neg();
-            ended[count % ended.len()] = (hash, seen);
-            count += usize::from((letter == 0) & (seen != 0));
-            hash = (hash.wrapping_mul(31) ^ u32::from(letter)) & in_word;
-            seen = (seen | letter) & in_word as u8;
+/// Gives each word's hash, and whether it is ASCII. A word is known by its first eight bytes, and all
+/// digits are alike. The text is the first `length` bytes, with only spaces after it. `ROOM` is at least
+/// 40 more.
+#[inline(always)]
+pub fn words<const ROOM: usize>(text: &[u8], length: usize, mut each: impl FnMut(u32, bool)) {
+    const LOW_BITS: u64 = u64::MAX / 255;
+    let mut folded = [0; ROOM];
+    for at in (0..length).step_by(32) {
+        for at in [at, at + 16] {
+            folded[at..][..16].copy_from_slice(fold(scan::read(text, at, u8x16::from)).as_array());
         }
-        ended[..count].iter().for_each(|&(hash, seen)| each(mix(hash, 0), seen < 0x80));
     }
-    if seen != 0 {
-        each(mix(hash, 0), seen < 0x80);
+    let mut goes_on = 0;
+    for at in (0..length).step_by(32) {
+        let [gaps] = scan::masks(&folded, at, |it| [is(it, 0)]);
+        let mut starts = !gaps & !(!gaps << 1 | goes_on);
+        goes_on = !gaps >> 31;
+        while starts != 0 {
+            let eight =
+                scan::read(&folded, at + starts.trailing_zeros() as usize, u64::from_le_bytes);
+            let zeros = eight.wrapping_sub(LOW_BITS) & !eight & LOW_BITS << 7;
+            let word = eight & (zeros ^ zeros.wrapping_sub(1));
+            each(hashing::of_number(word), word & LOW_BITS << 7 == 0);
+            starts &= starts - 1;
+        }
     }
 }
 
 /// Each byte as it counts in a word, or zero if it ends one.
-const FOLDED: [u8; 256] = {
-    let (mut table, mut byte) = ([0; 256], 0);
-    while byte < 256 {
-        table[byte] = match byte as u8 {
-            b'0'..=b'9' => b'0',
-            letter @ (b'A'..=b'Z' | b'a'..=b'z' | b'$' | b'%' | b'@' | 0x80..) => {
-                letter.to_ascii_lowercase()
-            }
-            _ => 0,
-        };
-        byte += 1;
-    }
-    table
-};
+#[inline(always)]
+fn fold(bytes: u8x16) -> u8x16 {
+    let lower = bytes | u8x16::splat(0x20);
+    let signs = within(bytes, b'$', b'%') | is(bytes, b'@') | is(bytes & u8x16::splat(0x80), 0x80);
+    lower & within(lower, b'a', b'z')
+        | u8x16::splat(b'0') & within(bytes, b'0', b'9')
+        | bytes & signs
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Wording {

@@ -103,3 +103,24 @@ fn unnamed_suggestions_and_notices_go_but_a_text_about_them_stays() {
         <div>We use cookies to Drop @</div><div>© 2026 Drop</div>";
     assert_chosen(&with_sentences(page, SENTENCES[0]));
 }
+
+#[test]
+fn a_table_of_contents_stays_only_where_it_is_much_of_the_page() {
+    let page = |paragraphs, word| {
+        let entries = format!("<dt><a href=/a>{word} the first section</a></dt>").repeat(3);
+        let text = "<p>Keep @</p>".repeat(paragraphs);
+        let menu = "<a href=/b>Drop, and go on to the next chapter</a>".repeat(9);
+        let html = format!(
+            "<title>Oats</title><div class=navheader>{menu}</div><div class=chapter><div><h2>Oats</h2></div>\
+            <div class=toc><dl>{entries}</dl></div>{text}</div>"
+        );
+        with_sentences(&html, SENTENCES[0])
+    };
+    [page(0, "Keep"), page(1, "Keep"), page(9, "Drop")].iter().for_each(|html| assert_chosen(html));
+}
+
+#[test]
+fn a_long_copyright_notice_goes_from_under_a_short_page() {
+    let page = "<div><h1>Keep</h1><p>Keep @</p></div><div class=footer>© Drop @ @ @ @ @ @ @</div>";
+    assert_chosen(&with_sentences(page, SENTENCES[0]));
+}

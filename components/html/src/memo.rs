@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 
-use sitesheaf_html::{Document, scan};
+use crate::{Document, scan};
 
 const SLOTS: usize = 1024;
 
@@ -11,10 +11,17 @@ thread_local! {
     static KNOWN: [Cell<(u64, u32)>; SLOTS] = const { [const { Cell::new((0, 0)) }; SLOTS] };
 }
 
-/// `kind` tells one `read` from another.
+/// Tells one `read` from another.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    Classes,
+    Style,
+    Mentions,
+}
+
 #[inline(always)]
-pub fn recall(kind: u8, document: &Document, value: &str, read: impl Fn(&str) -> u32) -> u32 {
-    let hash = hash(kind, document.with_slack(value), value.len());
+pub fn recall(kind: Reading, document: &Document, value: &str, read: impl Fn(&str) -> u32) -> u32 {
+    let hash = hash(kind as u8, document.with_slack(value), value.len());
     let at = (hash >> 32) as usize % SLOTS;
     let (known, found) = KNOWN.with(|known| known[at].get());
     if known == hash {
