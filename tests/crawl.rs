@@ -248,3 +248,28 @@ fn autothrottle_finds_the_rate_that_a_server_allows() {
     dir.run(&format!("sheaf bulk {} --out out --strict --autothrottle", site.base)).exits(0);
     assert!(site.requests("/p/").len() < 130);
 }
+
+#[test]
+fn a_folder_and_its_index_file_are_one_page_if_they_say_the_same() {
+    let site = Server::site(0, |request| {
+        let own_part = "<p>Go to the <a href='#end'>end</a> of this very page, if you like.</p>";
+        match request.path.as_str() {
+            "/" | "/index.html" => linking(
+                "Home",
+                "/index.html /a/index.html /a/ /b/ /b/index.html /c/index.html /d/ /d/index.php"
+                    .split(' '),
+            ),
+            "/a/" | "/a/index.html" => Reply::html(article("A", own_part)),
+            "/d/" => Reply::redirect("/d/index.php"),
+            path => Reply::page(path),
+        }
+    });
+    for place in PLACES {
+        let dir = Scratch::new();
+        dir.run(&format!("sheaf crawl {} --out out --strict {place}", site.base)).exits(0);
+        let pages = ["/", "/a/index.html", "/b/", "/b/index.html", "/c/index.html", "/d/index.php"];
+        assert_eq!(saved(&dir), pages);
+        assert_eq!(dir.errors()["/index.html"], format!("duplicate of {}", site.url("/")));
+    }
+    assert!(site.paths().iter().all(|path| path != "/c/"));
+}

@@ -252,3 +252,43 @@ fn many_hosts_fit_in_few_files_and_little_address_space() {
     let job = "sheaf bulk list.txt --out out --strict --concurrency 8";
     dir.run(&format!("sh -c '{limits}; exec \"$@\"' sh {job}")).exits(0).says("360 saved");
 }
+
+#[test]
+fn a_429_for_robots_txt_is_tried_again_before_it_allows_everything() {
+    for (refusals, saved) in [(3, 1), (usize::MAX, 2)] {
+        let site = Server::start(move |request| match request.path.as_str() {
+            "/robots.txt" => Reply::moved("/rules"),
+            "/rules" if request.repeats < refusals => Reply::status(429),
+            "/rules" => Reply::text("User-agent: *\nDisallow: /no"),
+            path => Reply::page(path),
+        });
+        assert_eq!(bulk(&site, &["/yes", "/no"], "").0.pages("out").len(), saved);
+        assert_eq!(site.requests("/rules").len(), 4);
+    }
+}
+
+#[test]
+fn a_refresh_header_is_a_redirect_where_its_meta_would_be() {
+    let site = Server::site(0, |request| match request.path.as_str() {
+        "/empty" => Reply::html("").header("Refresh", "0; url=\"to?a&lt;\""),
+        "/late" => Reply::page("Late").header("Refresh", "600; url=/to"),
+        "/itself" => Reply::page("Itself").header("Refresh", "5"),
+        "/long" => Reply::html(article("Long", &"<p>Plenty to read here.</p>".repeat(40)))
+            .header("Refresh", "0; url=/to"),
+        _ => Reply::page("Target"),
+    });
+    let pages = bulk(&site, &["/empty", "/itself", "/late", "/long"], "").0.pages("out");
+    let headings = Vec::from_iter(pages.values().filter_map(|page| page.lines().next()));
+    assert_eq!(headings, ["# Target", "# Itself", "# Late", "# Long"]);
+    assert_eq!(site.requests("/to")[0].path, "/to?a&lt;");
+}
+
+#[test]
+fn a_choice_of_content_codings_stands_if_they_can_be_undone() {
+    let site = Server::site(0, |request| Reply::page(&request.path));
+    for (given, sent) in [("identity, gzip;q=0.5", "identity, gzip;q=0.5"), ("lzma", "gzip")] {
+        site.forget();
+        bulk(&site, &["/a"], &format!("--header 'Accept-Encoding: {given}'")).1.exits(0);
+        assert!(site.requests("/a")[0].headers["accept-encoding"].contains(sent));
+    }
+}

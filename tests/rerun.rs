@@ -226,3 +226,118 @@ fn a_crawl_that_meets_a_sign_in_removes_nothing_behind_it() {
     dir.run("sheaf crawl --out out --track-changes").exits(0).says("0 changed, 0 removed");
     assert!(dir.read("out/00003.md").starts_with("# /part/1"));
 }
+
+#[test]
+fn a_sign_in_is_told_however_the_site_sends_a_reader_there() {
+    let ways: [fn() -> Reply; 4] = [
+        || Reply::moved("/login?next=/part/"),
+        || Reply::redirect("/gate"),
+        || Reply::redirect("/blank"),
+        || Reply::html("<meta http-equiv=refresh content='0; url=/anmelden'>"),
+    ];
+    for way in ways {
+        let site = Server::site(0, move |Request { path, repeats, .. }| match (&**path, repeats) {
+            ("/", _) => linking("Home", ["/anmelden", "/blank", "/part"]),
+            ("/gate", _) => Reply::moved("/anmelden"),
+            ("/blank", _) => Reply::html(""),
+            ("/part", _) => Reply::moved("/part/"),
+            ("/part/", 0) => linking("Part", ["/part/1"]),
+            ("/part/", _) => way(),
+            (path, _) => Reply::page(path),
+        });
+        let dir = Scratch::new();
+        dir.run(&format!("sheaf crawl {} --out out --track-changes", site.base)).exits(0);
+        dir.run("sheaf crawl --out out --track-changes").exits(0).says("0 changed, 0 removed");
+        assert!(dir.errors()["/part"].starts_with("diverted"), "{:?}", dir.errors());
+    }
+}
+
+#[test]
+fn a_page_that_has_moved_for_good_hides_no_links() {
+    let site = Server::site(0, |Request { path, repeats, .. }| match (&**path, repeats) {
+        ("/", 0) => linking("Home", ["/old", "/dropped"]),
+        ("/", _) => linking("Home", ["/old"]),
+        ("/old", 1..) => Reply::moved("/new"),
+        (path, _) => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    let command = format!("sheaf crawl {} --out out --track-changes --strict", site.base);
+    dir.run(&command).exits(0);
+    dir.run(&command).exits(0).says("1 new, 0 changed, 1 removed");
+}
+
+/// Runs `bulk` twice on a site whose robots.txt names `/a.xml` and `/b.xml`. Gives the changes.
+fn second_round(place: &str, rounds: [[&'static str; 2]; 2]) -> (Vec<String>, Ran) {
+    let site = Server::start(move |Request { path, repeats, .. }| match path.as_str() {
+        "/robots.txt" => Reply::text("Sitemap: /a.xml\nSitemap: /b.xml"),
+        "/a.xml" | "/b.xml" => {
+            let (kind, pages) =
+                rounds[*repeats][usize::from(path == "/b.xml")].split_once(':').unwrap();
+            let pages = pages.split_whitespace().map(|it| format!("/{it}"));
+            let item = |it| format!("<item><link>{it}</link></item>");
+            Reply::text(match kind {
+                "map" => urlset(pages),
+                _ => format!("<rss>{}</rss>", pages.map(item).collect::<String>()),
+            })
+        }
+        path => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    let command = format!("sheaf bulk {} --out out --track-changes {place}", site.base);
+    dir.run(&command).exits(0);
+    let ran = dir.run(&command).exits(0);
+    let changes = dir.by_path("out/changes.csv", "change");
+    (changes.iter().map(|(path, change)| format!("{change} {path}")).collect(), ran)
+}
+
+#[test]
+fn what_scrolls_off_a_feed_is_kept_unless_a_sitemap_covers_the_feed() {
+    for place in PLACES {
+        let apart = [["map: doc", "feed: 2 1"], ["map: doc", "feed: 3 2"]];
+        assert_eq!(second_round(place, apart).0, ["new /3"]);
+        for covered in [
+            [["map: 1 2", "feed: 2"], ["map: 2 3", "feed: 3"]],
+            [["feed: 2", "map: 1 2"], ["feed: 3", "map: 2 3"]],
+        ] {
+            assert_eq!(second_round(place, covered).0, ["removed /1", "new /3"]);
+        }
+    }
+}
+
+#[test]
+fn an_empty_child_sitemap_is_reported_and_removes_nothing() {
+    for place in PLACES {
+        let (changes, ran) = second_round(place, [["map: 1", "map: 2"], ["map: 1", "map:"]]);
+        assert!(changes.is_empty(), "{changes:?}");
+        ran.says("/b.xml: it is empty");
+    }
+}
+
+#[test]
+fn an_empty_source_among_others_removes_nothing() {
+    let site = Server::site(0, |request| Reply::page(&request.path));
+    let dir = Scratch::new();
+    dir.write("a.xml", urlset([site.url("/a")]));
+    dir.write("b.xml", urlset([site.url("/b")]));
+    dir.run("sheaf bulk a.xml b.xml --out out --track-changes").exits(0);
+    dir.write("b.xml", urlset([]));
+    dir.run("sheaf bulk --out out --track-changes --strict").exits(0).says("0 removed");
+}
+
+#[test]
+fn a_shared_rerun_saves_no_sign_in_page_round_after_round() {
+    let site = Server::site(2, |Request { path, repeats, .. }| match (path.as_str(), repeats) {
+        ("/p/0", 1 | 2) => Reply::redirect("/gate"),
+        (path, _) => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    let command = format!("sheaf bulk {} --out out --track-changes {}", site.base, PLACES[1]);
+    dir.run(&command).exits(0);
+    for is_diverted in [true, true, false] {
+        dir.run(&command).exits(0).says("0 new, 0 changed, 0 removed");
+        assert_eq!(
+            dir.errors().get("/p/0").is_some_and(|it| it.starts_with("diverted")),
+            is_diverted
+        );
+    }
+}

@@ -91,3 +91,12 @@ fn a_folders_own_sitemap_is_found_beside_others() {
     let ran = Scratch::new().run(&format!("sheaf map {}/docs", site.base)).exits(0);
     assert_eq!(ran.stdout, site.url("/docs/a\n"));
 }
+
+#[test]
+fn routes_are_one_page_without_a_browser() {
+    let site = Server::site(0, |request| Reply::page(&request.path));
+    let dir = Scratch::new();
+    dir.write("list.txt", format!("{0}/#/a\n{0}/#!b\n", site.base));
+    dir.run(&format!("sheaf crawl list.txt {}/#/c --out out", site.base)).exits(0);
+    assert_eq!(dir.read("out/urls.txt"), site.url("/\n"));
+}

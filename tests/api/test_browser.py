@@ -319,3 +319,19 @@ def test_routes_and_the_cookies_of_a_redirect_reach_the_page(sheaf, site):
     urls = [site.url(it) for it in ["/#/a", "/#/b", "/in"]]
     found = sheaf.batch(urls, "eval", js="location.hash || document.cookie", concurrency=1)
     assert found == ["#/a", "#/b", "csrf=2"]
+
+
+def test_bulk_and_crawl_save_each_route(sheaf, site):
+    menu = "<nav><a href='#/'>Home</a><a href='#/a'>A</a><a href='#!/b'>B</a><a href='#top'>Up</a>"
+    site.pages["/app/"] = shell(f'draw(`At ${{location.hash}}`); root.innerHTML += "{menu}"')
+    site.pages["/app"] = Reply(status=301, headers={"Location": "/app/"})
+    listed = [site.url(it) for it in ["/app#/a", "/app/#!/b", "/app/#top", "/app/#end"]]
+    (sheaf.folder / "list.txt").write_text("\n".join(listed))
+    for words in [
+        ["bulk", "list.txt", "--out=listed"],
+        ["crawl", site.url("/app/#/a"), "--out=crawled"],
+    ]:
+        sheaf.run(*words, "--render=auto", "--strict")
+        files = (sheaf.folder / words[-1].removeprefix("--out=")).glob("*.md")
+        headings = sorted(it.read_text().splitlines()[0] for it in files)
+        assert headings == ["# At", "# At #!/b", "# At #/a"]

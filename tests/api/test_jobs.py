@@ -113,6 +113,10 @@ def test_a_job_tracks_changes_and_sends_its_headers(api, site):
     site.pages["/p/1"] = article("Another")
     assert changes() == ["changed", "same"]
     assert dict(site.log)["/p/0"]["X-Secret"] == "s"
+    page = site.pages.pop("/p/1")
+    assert (changes(), changes()) == (["removed", "same"], ["same"])
+    site.pages["/p/1"] = page
+    assert changes() == ["new", "same"]
     api.refuses(400, "origin", "/v2/batch/scrape", {"urls": [*urls, "http://a.test/"], **options})
 
 

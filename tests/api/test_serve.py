@@ -1,14 +1,18 @@
 """What only `sheaf serve` does."""
 
+import gzip
 import os
 import signal
 import ssl
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+import stored
 from hosts import SHEAF, Serve, urls_of
-from loopback import article
+from loopback import Reply, article
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 
@@ -75,3 +79,51 @@ def test_a_server_with_other_settings_leaves_a_job_alone(launch, site):
     first.process.terminate()
     first.process.wait()
     assert not any(b"hunter2" in it.read_bytes() for it in first.folder.glob("jobs.sqlite*"))
+
+
+def test_a_job_that_was_only_just_stored_goes_on_under_its_own_settings(launch, site):
+    host, urls = launch(Serve), site.add(3)
+    site.pages["/robots.txt"] = Reply(status=404, delay=60)
+    body, key = {"url": site.url()}, {"x-idempotency-key": "once"}
+    started = host.ok("POST", "/v2/crawl", body, headers=key)
+    host.kill()
+    del site.pages["/robots.txt"]
+    stored.run_sql(host.folder / "jobs.sqlite", "UPDATE sheaf_jobs SET marks = '{}'")
+    other = Serve(host.folder, flags=["--ignore-robots"])
+    try:
+        job = other.wait({"url": f"/v2/crawl/{started['id']}"}, lambda job: job.get("warning"))
+        assert "other settings" in job["warning"] and job["completed"] == 0
+        host.start()
+        assert urls_of(host.documents(started)) == sorted([site.url(), *urls])
+        assert other.ok("POST", "/v2/crawl", body, headers=key)["id"] == started["id"]
+    finally:
+        other.kill()
+
+
+@pytest.mark.parametrize("refused", ["/p/0", "/robots.txt"])
+def test_a_scrape_is_told_of_a_pause_that_it_cannot_wait_out(launch, site, refused):
+    host, urls = launch(Serve), site.add(2)
+    site.pages[refused] = Reply(status=429, headers={"Retry-After": 500})
+    started = host.ok("POST", "/v2/batch/scrape", {"urls": urls[:1]})
+    host.wait(started, lambda _: site.hits(refused))
+    for url in urls:
+        answer = host.call("POST", "/v2/scrape", {"url": url, "timeout": 300_000})
+    assert (answer.status_code, answer.json()["code"]) == (429, "HOST_PAUSED")
+    assert f"ends in {answer.headers['Retry-After']} s" in answer.json()["error"]
+    assert 300 < int(answer.headers["Retry-After"]) <= 501 and not site.hits("/p/1")
+    assert host.ok("GET", started["url"])["status"] == "scraping"
+
+
+def test_bodies_in_flight_share_one_budget(launch, site):
+    host, urls = launch(Serve), site.add(1)
+    bomb = gzip.compress(b" " * (40 << 20))
+    site.pages["/bomb"] = Reply(bomb, headers={"Content-Encoding": "gzip"}, delay=1)
+
+    def scrape(url):
+        return host.call("POST", "/v2/scrape", {"url": url, "timeout": 300_000}).json()
+
+    with ThreadPoolExecutor(97) as pool:
+        *bombs, page = pool.map(scrape, [site.url("/bomb")] * 96 + urls)
+    assert {it["error"] for it in bombs} == {"too large: over 32 MiB"} and page["success"]
+    status = Path(f"/proc/{host.process.pid}/status").read_text()
+    assert int(status.split("VmHWM:")[1].split()[0]) < 900 << 10

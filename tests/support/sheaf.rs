@@ -7,6 +7,9 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+/// The flags that keep a job in its folder, and in a store.
+pub const PLACES: [&str; 2] = ["", "--state sqlite:jobs.db --name job"];
+
 pub struct Scratch(tempfile::TempDir);
 
 #[derive(Debug)]

@@ -54,8 +54,7 @@ impl Resolver {
         if text.contains(char::REPLACEMENT_CHARACTER) {
             return None;
         }
-        let mut url = web_url(text)?;
-        url.set_fragment(None);
+        let url = web_url(text)?;
         // The URL standard lets these into a host, but they only get there from a table's row.
         if url.host_str()?.contains([',', ';', '"', '\'']) {
             return None;

@@ -33,6 +33,8 @@ impl From<Found> for urls::Found {
         Self {
             pages: found.pages,
             sitemaps: found.sitemaps,
+            fragments: found.fragments,
+            is_window: found.is_window,
             skipped: skipped.map(|s| urls::Skipped { line: s.line, reason: s.reason }).collect(),
             fault: found.fault.map(|fault| match fault {
                 Fault::Empty => urls::Fault::Empty,

@@ -124,6 +124,8 @@ impl Entries {
             Some(_) => Role::Other,
         };
         self.has_root = true;
+        found.is_window |=
+            matches!(role, Role::Feed | Role::Item) || parent == Some(Role::Page) && is("news");
         if self.stack.len() == MAX_DEPTH {
             return Ok(());
         }

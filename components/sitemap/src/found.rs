@@ -12,11 +12,18 @@ pub struct Found {
     pub skipped: Vec<Skipped>,
     /// Set when the document can be read no further. What came before it is good.
     pub fault: Option<Fault>,
+    /// What followed `#` in a page's URL, by the page's position in `pages`.
+    pub fragments: Vec<(u32, String)>,
+    /// The document is known by now to be a feed or a news sitemap, which lists only what is recent.
+    pub is_window: bool,
 }
 
 impl Found {
     /// Adds what a later chunk gave.
     pub fn append(&mut self, later: Found) {
+        let earlier = self.pages.len() as u32;
+        self.fragments.extend(later.fragments.into_iter().map(|(at, it)| (earlier + at, it)));
+        self.is_window |= later.is_window;
         self.pages.extend(later.pages);
         self.sitemaps.extend(later.sitemaps);
         self.skipped.extend(later.skipped);
@@ -50,14 +57,18 @@ pub enum Fault {
 pub(crate) struct Collector {
     found: Found,
     skipped: u64,
+    pub is_window: bool,
 }
 
 impl Collector {
-    pub fn page(&mut self, url: String) {
+    pub fn page(&mut self, mut url: String) {
+        let position = self.found.pages.len() as u32;
+        self.found.fragments.extend(take_fragment(&mut url).map(|it| (position, it)));
         self.found.pages.push(url);
     }
 
-    pub fn sitemap(&mut self, url: String) {
+    pub fn sitemap(&mut self, mut url: String) {
+        take_fragment(&mut url);
         self.found.sitemaps.push(url);
     }
 
@@ -80,6 +91,11 @@ impl Collector {
     }
 
     pub fn take(&mut self) -> Found {
-        std::mem::take(&mut self.found)
+        Found { is_window: self.is_window, ..std::mem::take(&mut self.found) }
     }
+}
+
+fn take_fragment(url: &mut String) -> Option<String> {
+    let at = url.find('#')?;
+    Some(url.drain(at..).skip(1).collect())
 }

@@ -59,6 +59,7 @@ impl JsonFeed {
                     };
                     if byte == b'[' && holds_items && self.items.is_none() {
                         (self.items, self.has_items) = (Some(self.depth), true);
+                        found.is_window |= self.key == br#""items""#;
                     }
                     self.key.clear();
                 }

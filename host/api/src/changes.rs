@@ -60,9 +60,33 @@ impl Tracking {
             self.history += &format!(" {:032x}", xxh3_128(&identity));
         }
     }
+
+    fn key(&self, url: &Url) -> String {
+        format!("page {:032x}", xxh3_128(format!("{} {url}", self.history).as_bytes()))
+    }
 }
 
 impl Api {
+    /// Whether a page had content when it was last seen, before this job.
+    pub(crate) async fn was_there(
+        &self,
+        tracking: &Tracking,
+        url: &Url,
+        job: &str,
+    ) -> Result<bool, Fatal> {
+        let previous = self.previous(&tracking.key(url), Some(job)).await?;
+        Ok(previous.is_some_and(|it| it.markdown.is_some()))
+    }
+
+    async fn previous(&self, key: &str, job: Option<&str>) -> Result<Option<Version>, Fatal> {
+        let history = self.parts.store.get("", key).await?;
+        let history = history.and_then(|it| serde_json::from_str(&it).ok());
+        Ok(history.and_then(|History { latest, job: by }| match by {
+            Some((by, before)) if Some(&*by) == job => before,
+            _ => Some(latest),
+        }))
+    }
+
     /// Records what a page is now, or that it has gone.
     pub(crate) async fn track(
         &self,
@@ -71,14 +95,8 @@ impl Api {
         markdown: Option<&str>,
         job: Option<&str>,
     ) -> Result<ChangeTracking, Fatal> {
-        let store = &self.parts.store;
-        let key =
-            format!("page {:032x}", xxh3_128(format!("{} {url}", tracking.history).as_bytes()));
-        let history = store.get("", &key).await?.and_then(|it| serde_json::from_str(&it).ok());
-        let previous = history.and_then(|History { latest, job: by }| match by {
-            Some((by, before)) if Some(&*by) == job => before,
-            _ => Some(latest),
-        });
+        let (store, key) = (&self.parts.store, tracking.key(url));
+        let previous = self.previous(&key, job).await?;
         let latest =
             Version { markdown: markdown.map(String::from), at_ms: self.now().as_millis() as u64 };
         let history = json!(History { latest, job: job.map(|job| (job.into(), previous.clone())) })

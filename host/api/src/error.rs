@@ -21,11 +21,15 @@ pub struct ApiError {
     pub code: &'static str,
     /// The cause, and where there is one, the fix.
     pub error: String,
+    /// For a 429.
+    #[serde(skip)]
+    retry_secs: u64,
 }
 
 impl ApiError {
     pub fn new(status: StatusCode, code: &'static str, error: impl fmt::Display) -> Self {
-        Self { status, success: false, code, error: address::mask_logins(&error.to_string()) }
+        let error = address::mask_logins(&error.to_string());
+        Self { status, success: false, code, error, retry_secs: 1 }
     }
 
     pub fn bad(error: impl fmt::Display) -> Self {
@@ -56,13 +60,13 @@ impl ApiError {
     pub fn into_response(self) -> Response<Bytes> {
         let mut response = json_response(self.status, &self);
         let header = match self.status {
-            StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Bearer")),
-            StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, "1")),
+            StatusCode::UNAUTHORIZED => {
+                Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))
+            }
+            StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, self.retry_secs.into())),
             _ => None,
         };
-        response
-            .headers_mut()
-            .extend(header.map(|(name, it)| (name, HeaderValue::from_static(it))));
+        response.headers_mut().extend(header);
         response
     }
 }
@@ -81,6 +85,10 @@ impl From<Failure> for ApiError {
         let cause = if let Failure::RobotsUnavailable(cause) = &failure { cause } else { &failure };
         let (status, code) = match cause {
             Failure::Private(origin) => return Self::private(origin),
+            &(Failure::Paused { secs, .. } | Failure::LongWait { asked: secs, .. }) => {
+                let error = Self::new(StatusCode::TOO_MANY_REQUESTS, "HOST_PAUSED", failure);
+                return Self { retry_secs: secs, ..error };
+            }
             Failure::Robots => (StatusCode::FORBIDDEN, "BLOCKED_BY_ROBOTS"),
             Failure::Timeout(_) | Failure::Unfinished(..) => {
                 (StatusCode::REQUEST_TIMEOUT, "SCRAPE_TIMEOUT")

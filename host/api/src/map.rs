@@ -8,7 +8,7 @@ use sitesheaf_engine::page::{Format, Options};
 use sitesheaf_engine::rank::Ranker;
 use sitesheaf_engine::seam::{Event, Movable, Watcher};
 use sitesheaf_engine::sources::{self, Collector, Input};
-use sitesheaf_engine::{Client, Failure, Fatal, address, fetch_page, lock};
+use sitesheaf_engine::{Client, Failure, Fatal, address, crawl, fetch_page, lock};
 use url::Url;
 
 use crate::order::refuse_rest;
@@ -21,12 +21,7 @@ const LIST_ENDINGS: [&str; 7] = [".xml", ".gz", ".txt", ".rss", ".atom", ".json"
 /// Whether `url` is `root`, or below it. A root that names a file stands for its folder.
 pub fn is_under(url: &Url, root: &Url) -> bool {
     let path = root.path().trim_end_matches('/');
-    // `v1.2` and `node.js` are folders.
-    let is_ending =
-        |text: &str| text != "js" && text.starts_with(|c: char| c.is_ascii_alphabetic());
-    let is_file = |name: &str| name.rsplit_once('.').is_some_and(|(_, it)| is_ending(it));
-    let folder =
-        path.rsplit_once('/').filter(|(_, name)| is_file(name) && !root.path().ends_with('/'));
+    let folder = path.rsplit_once('/').filter(|_| crawl::file_ending(root).is_some());
     let rest = url.path().strip_prefix(folder.map_or(path, |(folder, _)| folder));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
@@ -101,6 +96,7 @@ impl Api {
         let warnings = Arc::new(Warnings::default());
         let client =
             self.client_for(&order, &mut root, |network, _| network.watcher = warnings.clone())?;
+        let client = client.impatient(order.timeout);
         let (sitemap, deadline) = (request.sitemap.unwrap_or_default(), self.now() + order.timeout);
 
         let options = Arc::new(Options { format: Format::None, links: true, ..Options::default() });

@@ -15,7 +15,7 @@ impl Api {
         let mut order = self.order(&request.options, false).await?;
         let mut url = self.target(&request.url)?;
         url.set_fragment(self.route(&request.url));
-        let client = self.client_for(&order, &mut url, |_, _| {})?;
+        let client = self.client_for(&order, &mut url, |_, _| {})?.impatient(order.timeout);
         order.tracking.iter_mut().for_each(|tracking| tracking.keep_apart(&client, &url));
         let fetching = fetch_page(&client, &*self.parts.parser, &order.parse, url.clone());
         let (mut document, content) = match client.within(order.timeout, fetching).await {

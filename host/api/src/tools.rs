@@ -21,7 +21,8 @@ impl Api {
         let base = &self.parts.client;
         let client =
             base.fork(base.network().clone(), base.settings().clone(), Default::default())?;
-        let (client, time) = (&client, self.timeout(Some(u64::MAX)));
+        let time = self.timeout(Some(u64::MAX));
+        let client = &client.impatient(time);
         let checks = request.urls.into_iter().map(|text| async move {
             let checked = async {
                 let mut url = web_url(&text)?;

@@ -3,7 +3,7 @@
 
 use async_trait::async_trait;
 use futures::{TryStreamExt, stream};
-use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderValue, Method};
 use http_body_util::BodyExt;
 use sitesheaf_engine::seam::{Body, Fetcher, Request, Response};
@@ -28,7 +28,7 @@ impl Fetcher for WasiFetcher {
         }
         let wants_html = names_html(request.headers.get(ACCEPT));
         let is_read = request.method != Method::HEAD;
-        request.headers.insert(ACCEPT_ENCODING, coding::ACCEPTED);
+        coding::offer(&mut request.headers);
         let sent = async { spin_sdk::http::send(outgoing(request)?).await };
         let (mut head, body) = sent.await.map_err(|code| failure(origin, code))?.into_parts();
 

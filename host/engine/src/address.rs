@@ -29,7 +29,11 @@ pub fn join(base: &Url, reference: &str) -> Option<Url> {
 
 /// The fragment of a URL as a user wrote it, if an app in a browser would take that for a route.
 pub fn route(text: &str) -> Option<&str> {
-    text.trim().split_once('#').map(|(_, it)| it).filter(|it| it.starts_with(['/', '!']))
+    text.trim().split_once('#').map(|(_, it)| it).filter(|it| is_route(it))
+}
+
+pub(crate) fn is_route(fragment: &str) -> bool {
+    fragment.starts_with(['/', '!'])
 }
 
 pub fn is_web(url: &Url) -> bool {

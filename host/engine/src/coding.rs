@@ -5,13 +5,13 @@ use std::io;
 use async_compression::futures::bufread as codec;
 use futures::stream::{self, IntoAsyncRead};
 use futures::{AsyncBufReadExt, AsyncRead, AsyncReadExt, StreamExt, TryStreamExt};
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH};
 use http::{HeaderMap, HeaderValue};
 
 use crate::Failure;
 use crate::seam::{Body, Movable};
 
-/// The value for `Accept-Encoding`.
+/// The value for `Accept-Encoding` that [`offer`] sets.
 pub const ACCEPTED: HeaderValue = HeaderValue::from_static(match cfg!(feature = "zstd") {
     true => "zstd,gzip,deflate,br",
     false => "gzip,deflate,br",
@@ -28,6 +28,18 @@ enum Coding {
     Gzip,
     #[cfg(feature = "zstd")]
     Zstd,
+}
+
+/// Asks for the codings that [`decode`] undoes. A caller's own choice among them stands.
+pub fn offer(headers: &mut HeaderMap) {
+    let is_known = |item: &str| {
+        let name = item.split(';').next().unwrap_or_default().trim();
+        name.eq_ignore_ascii_case("identity") || Coding::named(name).is_some()
+    };
+    let own = headers.get(ACCEPT_ENCODING).and_then(|it| it.to_str().ok());
+    if !own.is_some_and(|list| list.split(',').all(is_known)) {
+        headers.insert(ACCEPT_ENCODING, ACCEPTED);
+    }
 }
 
 /// Also removes the headers that are true only of the encoded body. As in browsers, a name that is not

@@ -139,9 +139,9 @@ impl Credentials {
         if self.headers.is_empty() && self.cookies.is_none() || self.origins.contains(origin) {
             return false;
         }
-        let name = |url: &Url| url.host_str().map(|it| address::bare(it).to_owned());
-        let mut own = self.origins.iter().filter_map(|it| Url::parse(it).ok());
-        own.any(|it| name(&it) == name(url)) && self.withheld.insert(origin.into())
+        !self.withheld.contains(origin)
+            && self.origins.iter().any(|own| site_name(own) == site_name(origin))
+            && self.withheld.insert(origin.into())
     }
 
     /// All that tells this run from one with other secrets. It covers every origin, since a site can
@@ -167,4 +167,10 @@ impl Credentials {
             _ => &mut self.session,
         }
     }
+}
+
+/// An origin without its scheme, `www.` or port.
+fn site_name(origin: &str) -> &str {
+    let host = address::bare(origin.rsplit('/').next().unwrap_or_default());
+    host.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(host)
 }

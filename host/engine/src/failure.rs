@@ -21,6 +21,10 @@ pub enum Failure {
     Status(u16),
     #[error("host asks for too long a wait: {asked} s, over the limit of {limit} s")]
     LongWait { asked: u64, limit: u64 },
+    #[error(
+        "host is paused: {host} asked for a wait, by Retry-After or Crawl-delay, that ends in {secs} s, which is past the timeout"
+    )]
+    Paused { host: String, secs: u64 },
     #[error("too many redirects: over {0}")]
     TooManyRedirects(usize),
     #[error("bad redirect: {0}")]
@@ -69,6 +73,9 @@ pub enum Failure {
 impl Failure {
     /// The reason under which a stored duplicate is counted.
     pub const DUPLICATE: &str = "duplicate";
+
+    /// The reason under which a stored [`Self::Diverted`] is counted.
+    pub const DIVERTED: &str = "diverted";
 
     /// The failure that has this text, as far as a store of results tells failures apart.
     pub fn from_text(text: String) -> Self {

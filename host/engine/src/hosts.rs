@@ -23,6 +23,8 @@ pub(crate) struct Site {
     pub turnstile: Turnstile,
     pub throttle: Mutex<Throttle>,
     pub answers: Mutex<Answers>,
+    /// The end of the latest wait that the site asked for, for those who are behind in the line.
+    pub paused_until: Mutex<Duration>,
 }
 
 /// How many requests a site has served, and how many it has turned away with 429.

@@ -4,6 +4,9 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::address;
+use crate::page::Link;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -58,9 +61,16 @@ pub struct Rendered {
     pub url: Url,
     pub html: String,
     pub products: Vec<Product>,
+    /// Its links that have a fragment, which the parser would drop. Those to an app's routes are kept.
+    pub anchors: Vec<Link>,
 }
 
 impl Render {
+    /// Whether a fragment names a page of its own: an app's route, which only a browser can show.
+    pub fn keeps(&self, fragment: &str) -> bool {
+        self.mode != Mode::Never && address::is_route(fragment)
+    }
+
     pub fn is_off(&self) -> bool {
         *self == Self::default()
     }

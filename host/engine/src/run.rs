@@ -9,6 +9,7 @@ use futures::future::{Fuse, FusedFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select_biased};
 
+use crate::crawl::twins::Twins;
 use crate::page::Options;
 use crate::seam::{Frontier, Parser, Room, Sink, Task};
 use crate::visit::{ParseRoom, visit};
@@ -48,7 +49,7 @@ pub enum Ending {
 
 /// Runs a job until its frontier is empty or `stop` resolves.
 pub async fn run(pipeline: &Pipeline<'_>, stop: impl Future<Output = ()>) -> Result<Ending, Fatal> {
-    let parse_room = ParseRoom::new();
+    let (parse_room, twins) = (ParseRoom::new(), Twins::default());
     let ahead = if pipeline.in_order { 0 } else { ParseRoom::PLACES + 2 * BATCH };
     let per_host = pipeline.client.settings.concurrency.max(1) + ahead;
     let mut room = Room { total: per_host * PAUSED_HOSTS, per_host, leased: HashMap::new() };
@@ -85,7 +86,7 @@ pub async fn run(pipeline: &Pipeline<'_>, stop: impl Future<Output = ()>) -> Res
             tasks = exchanging => {
                 for task in tasks?.into_iter().filter(|_| ending == Ending::Finished) {
                     room.take(&task);
-                    visits.push(visit(pipeline, &parse_room, task));
+                    visits.push(visit(pipeline, &parse_room, &twins, task));
                 }
                 forecast.set_hosts_with_work(room.leased.len());
             }

@@ -193,6 +193,14 @@ pub trait Frontier: Movable + Sharable {
     async fn owner(&self, task: &Task, hops: &[Url], fruitful: bool) -> Result<Owner, Fatal>;
     /// A crawl's frontier also admits the outcomes' links, in the same step.
     async fn acknowledge(&self, outcomes: Arc<[Outcome]>) -> Result<(), Fatal>;
+    /// In a crawl, the index of a URL that it has taken up.
+    async fn index_of(&self, _url: &Url) -> Result<Option<u64>, Fatal> {
+        Ok(None)
+    }
+    /// In a rerun, the title of the page that the earlier run found at this very URL, after redirects.
+    async fn earlier_title(&self, _url: &Url) -> Result<Option<String>, Fatal> {
+        Ok(None)
+    }
     /// Whether the task's host is known to have no template, so that the parser need not describe blocks.
     fn is_plain(&self, _task: &Task) -> bool {
         false

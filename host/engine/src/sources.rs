@@ -44,6 +44,8 @@ pub struct Found {
     pub sitemaps: Vec<String>,
     pub skipped: Vec<(u64, String)>,
     pub fault: Option<Fault>,
+    pub fragments: Vec<(u32, String)>,
+    pub is_window: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,6 +65,10 @@ pub enum Fault {
 /// Takes page URLs in their documents' order, repeats included, and says whether it wants more.
 pub trait Collector: Movable {
     fn collect(&mut self, urls: Vec<String>) -> Result<ControlFlow<()>, Fatal>;
+    /// The same, from a document that lists only what is recent.
+    fn collect_window(&mut self, urls: Vec<String>) -> Result<ControlFlow<()>, Fatal> {
+        self.collect(urls)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -73,6 +79,8 @@ pub struct Report {
     pub faults: usize,
     /// Whether a site's robots.txt gave no sitemaps, so that only the usual places were tried.
     pub has_guessed: bool,
+    /// Whether a page may be missing from the sources and still exist, though they were read in full.
+    pub is_partial: bool,
 }
 
 /// Reads every input. One that gives nothing at all is fatal; a bad child of an index is not.
@@ -91,6 +99,7 @@ pub async fn list(
         children: VecDeque::new(),
         under: None,
         pages: 0,
+        entries: 0,
         origins: BTreeSet::new(),
         satisfied: false,
     };
@@ -114,6 +123,8 @@ struct Lister<'a> {
     /// The path that a site's pages must start with.
     under: Option<String>,
     pages: usize,
+    /// Pages and sitemaps in every document so far, wanted or not.
+    entries: usize,
     /// The first two origins in the input: enough to tell one from several.
     origins: BTreeSet<String>,
     satisfied: bool,
@@ -157,7 +168,9 @@ impl Lister<'_> {
             self.tolerate(&name, std::mem::replace(&mut result, Ok(())));
         }
         result.map_err(|fault| Fatal::Other(format!("{name}: {fault}")))?;
-        self.read_children().await
+        self.read_children().await?;
+        self.report.is_partial |= self.pages == 0;
+        Ok(())
     }
 
     async fn read_children(&mut self) -> Result<(), Fatal> {
@@ -167,7 +180,11 @@ impl Lister<'_> {
             let client = self.client;
             let opened = join_all(window.iter().map(|(url, obey)| open(client, url, *obey))).await;
             for ((url, _), document) in window.iter().zip(opened) {
-                let result = self.read(document).await?;
+                let before = self.entries;
+                let mut result = self.read(document).await?;
+                if self.entries == before && !self.satisfied {
+                    result = result.and(Err(Fault::Empty));
+                }
                 self.tolerate(url.as_str(), result);
             }
         }
@@ -318,6 +335,7 @@ impl Lister<'_> {
     }
 
     fn take(&mut self, mut found: Found, names_origins: bool) -> Result<(), Fatal> {
+        self.entries += found.pages.len() + found.sitemaps.len();
         let mut last_origin = String::new();
         for text in found.pages.iter_mut().chain(&mut found.sitemaps) {
             let same_origin = !last_origin.is_empty() && text.starts_with(&last_origin);
@@ -343,13 +361,24 @@ impl Lister<'_> {
         for sitemap in found.sitemaps.iter().filter_map(|text| Url::parse(text).ok()) {
             self.enqueue(sitemap, true);
         }
+        for (at, fragment) in &found.fragments {
+            if let Some(page) = found.pages.get_mut(*at as usize)
+                && self.client.settings.render.keeps(fragment)
+            {
+                page.extend(["#", fragment]);
+            }
+        }
         if let Some(under) = &self.under {
             found
                 .pages
                 .retain(|page| Url::parse(page).is_ok_and(|it| it.path().starts_with(under)));
         }
         self.pages += found.pages.len();
-        self.satisfied |= self.collector.collect(found.pages)?.is_break();
+        let flow = match found.is_window {
+            true => self.collector.collect_window(found.pages),
+            false => self.collector.collect(found.pages),
+        };
+        self.satisfied |= flow?.is_break();
         Ok(())
     }
 }

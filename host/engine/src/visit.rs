@@ -1,22 +1,27 @@
 //! One URL, from its lease to its outcome.
 
+use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
 use async_lock::{Semaphore, SemaphoreGuardArc};
 use bytes::Bytes;
-use http::header::CONTENT_TYPE;
+use http::header::{CONTENT_TYPE, REFRESH};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use url::Url;
+use url::{Position, Url};
 
 use crate::client::{Answer, Ask, Hop, Relayed, Trail, content_length};
+use crate::crawl::twins::{self, Twins};
 use crate::page::{Absence, Link, Options, Page, Source};
 use crate::render::Mode;
 use crate::seam::{Frontier, Owner, Parser, Task};
-use crate::{Client, Failure, Fatal, MAX_PAGE_BYTES, Pipeline, Work};
+use crate::{Client, Failure, Fatal, MAX_PAGE_BYTES, Pipeline, Work, address};
 
 const LARGE_BYTES: usize = 64 << 10;
 /// Content past this size keeps its place in the parse room until it is stored.
 const HUGE_CONTENT_BYTES: usize = 256 << 10;
+/// A redirect to a URL with one of these is a detour, even if it claims to be permanent.
+const SIGN_IN_WORDS: [&str; 7] =
+    ["login", "log-in", "logon", "signin", "sign-in", "sign_in", "sso"];
 
 const PAGE: Ask = Ask {
     accept: "text/html,application/xhtml+xml,*/*;q=0.8",
@@ -64,15 +69,13 @@ pub struct Saved {
     pub content_type: Option<String>,
     pub html_bytes: u64,
     pub fetch_ms: u64,
-    /// Whether a redirect that is not permanent led here.
-    pub is_detour: bool,
     _place: Option<SemaphoreGuardArc>,
 }
 
 impl Saved {
     /// A page that was fetched elsewhere.
     pub fn new(url: Url, page: Page, html_bytes: u64, fetch_ms: u64) -> Self {
-        Self { url, page, content_type: None, html_bytes, fetch_ms, is_detour: false, _place: None }
+        Self { url, page, content_type: None, html_bytes, fetch_ms, _place: None }
     }
 }
 
@@ -83,7 +86,7 @@ pub async fn fetch_page(
     options: &Arc<Options>,
     url: Url,
 ) -> Result<Saved, Failure> {
-    let mut visit = Visit { client, job: None, trail: Trail::new(url), links: Vec::new() };
+    let mut visit = Visit::new(client, None, url);
     let mut saved =
         visit.load(parser, options, &ParseRoom::new()).await.map_err(|stop| match stop {
             Stop::Page(failure) => failure,
@@ -95,32 +98,35 @@ pub async fn fetch_page(
 
 /// Finds out whether a URL is alive, outside any job. Gives where it leads.
 pub async fn probe(client: &Client, url: Url) -> Result<Url, Failure> {
-    let mut visit = Visit { client, job: None, trail: Trail::new(url), links: Vec::new() };
-    visit.probe().await.map(|saved| saved.url)
+    Visit::new(client, None, url).probe().await.map(|saved| saved.url)
 }
 
 /// Gives a second outcome when the frontier adopts the URL that the task was redirected to.
 pub(crate) async fn visit(
     pipeline: &Pipeline<'_>,
     room: &ParseRoom,
+    twins: &Twins,
     task: Task,
 ) -> Result<(Outcome, Option<Outcome>), Fatal> {
     let Pipeline { client, frontier, .. } = *pipeline;
-    let mut visit = Visit {
-        client,
-        job: Some((frontier, &task)),
-        trail: Trail::new(task.url.clone()),
-        links: Vec::new(),
-    };
-    let result = match pipeline.work {
+    let mut visit = Visit::new(client, Some((frontier, &task)), task.url.clone());
+    twins.note(task.url.as_str());
+    let mut result = Stop::part(match pipeline.work {
         Work::Parse(parser, options) => visit.load(parser, options, room).await,
         Work::Probe => visit.probe().await.map_err(Stop::Page),
-    };
-    let result = match result {
-        Ok(saved) => Ok(saved),
-        Err(Stop::Page(failure)) => Err(failure),
-        Err(Stop::Job(fatal)) => return Err(fatal),
-    };
+    })?;
+    if visit.is_diverted(frontier, &result).await? {
+        // A crawl may still want the other page, in its own right.
+        let url = visit.trail.end().to_string();
+        let links = vec![Link { url: url.clone(), text: String::new() }];
+        return Ok((Outcome { task, result: Err(Failure::Diverted(url)), links }, None));
+    }
+    if let (Ok(saved), Work::Parse(parser, options)) = (&mut result, pipeline.work)
+        && options.links
+        && let Some(twin) = visit.original(saved, twins, parser, options, room).await?
+    {
+        result = Err(Failure::Duplicate(twin.into()));
+    }
     let Visit { trail, links, .. } = visit;
 
     // A detour that came back, as for a cookie, led nowhere; nor did an endless or a refused one.
@@ -153,6 +159,8 @@ struct Visit<'a> {
     job: Option<(&'a dyn Frontier, &'a Task)>,
     trail: Trail,
     links: Vec<Link>,
+    /// Whether it has met a redirect that may not last.
+    is_detour: bool,
 }
 
 struct Read {
@@ -173,19 +181,32 @@ impl From<Failure> for Stop {
     }
 }
 
-impl Visit<'_> {
+impl Stop {
+    /// Sets what ends the job apart from what ends only the page.
+    fn part<T>(result: Result<T, Self>) -> Result<Result<T, Failure>, Fatal> {
+        match result {
+            Ok(value) => Ok(Ok(value)),
+            Err(Self::Page(failure)) => Ok(Err(failure)),
+            Err(Self::Job(fatal)) => Err(fatal),
+        }
+    }
+}
+
+impl<'a> Visit<'a> {
+    fn new(client: &'a Client, job: Option<(&'a dyn Frontier, &'a Task)>, url: Url) -> Self {
+        Self { client, job, trail: Trail::new(url), links: Vec::new(), is_detour: false }
+    }
+
     async fn load(
         &mut self,
         parser: &dyn Parser,
         options: &Arc<Options>,
         room: &ParseRoom,
     ) -> Result<Saved, Stop> {
-        let mut is_detour = false;
         loop {
             let answer = match self.client.hop(&mut self.trail, &PAGE).await? {
                 Hop::Arrived(answer) => answer,
                 Hop::Redirected { for_good } => {
-                    is_detour |= !for_good;
                     self.check_redirect(for_good).await?;
                     continue;
                 }
@@ -196,14 +217,19 @@ impl Visit<'_> {
             if answer.rest.is_some() {
                 return Err(Failure::TooLarge(MAX_PAGE_BYTES).into());
             }
+            if let Some(location) = self.refresh_header(&answer.headers, &answer.body, parser).await
+            {
+                drop(answer);
+                self.go_on(&location).await?;
+                continue;
+            }
             let Read { mut page, content_type, html_bytes, place } =
                 self.read(answer, parser, options, room).await?;
             self.links = std::mem::take(&mut page.links);
             match page.take_absence() {
                 Some(Absence::Refresh(location)) if page.products.is_empty() => {
                     self.links.clear();
-                    self.trail.follow(&location)?;
-                    self.check_redirect(false).await?;
+                    self.go_on(&location).await?;
                 }
                 Some(absence) if page.products.is_empty() || absence == Absence::Challenge => {
                     self.client.distrust(self.trail.end()).await;
@@ -211,13 +237,31 @@ impl Visit<'_> {
                 }
                 _ => {
                     let place = Some(place).filter(|_| page.content.len() > HUGE_CONTENT_BYTES);
-                    return Ok(Saved {
-                        content_type,
-                        is_detour,
-                        ..self.saved(page, html_bytes, place)
-                    });
+                    return Ok(Saved { content_type, ..self.saved(page, html_bytes, place) });
                 }
             }
+        }
+    }
+
+    /// Where a `Refresh` header leads. The parser is shown it as the `<meta>` that stands for it, so
+    /// that one rule says when either is a redirect.
+    async fn refresh_header(
+        &self,
+        headers: &HeaderMap,
+        body: &[u8],
+        parser: &dyn Parser,
+    ) -> Option<String> {
+        let value = String::from_utf8_lossy(headers.get(REFRESH)?.as_bytes());
+        let value = value.replace('&', "&amp;").replace('"', "&quot;");
+        let meta = format!("<meta charset=utf-8><meta http-equiv=refresh content=\"{value}\">");
+        let source = Source {
+            url: Some(self.trail.end().clone()),
+            body: [meta.as_bytes(), body].concat().into(),
+            ..Source::default()
+        };
+        match parser.page(source, &Arc::default()).await.ok()?.absence? {
+            Absence::Refresh(location) => Some(location),
+            _ => None,
         }
     }
 
@@ -230,7 +274,7 @@ impl Visit<'_> {
         options: &Arc<Options>,
         room: &ParseRoom,
     ) -> Result<Read, Stop> {
-        let Answer { status, mut headers, body, slot, .. } = answer;
+        let Answer { status, mut headers, body, slot, allowance: _until_parsed, .. } = answer;
         let (client, mode) = (self.client, self.client.settings.render.mode);
         if let Some(renderer) = client.network.renderer.as_ref().filter(|_| mode != Mode::Never) {
             if mode == Mode::Auto {
@@ -244,8 +288,7 @@ impl Visit<'_> {
             let page = Relayed { status, headers: headers.clone(), body };
             let rendered = renderer.render(client, self.trail.end(), page).await?;
             if rendered.url != *self.trail.end() {
-                self.trail.follow(rendered.url.as_str())?;
-                self.check_redirect(false).await?;
+                self.go_on(rendered.url.as_str()).await?;
             }
             let served_as = content_type(&headers);
             headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
@@ -257,6 +300,9 @@ impl Visit<'_> {
                 read.page.absence = Some(Absence::Empty);
             }
             read.page.products = rendered.products;
+            if options.links {
+                read.page.links.extend(routes(rendered.anchors));
+            }
             return Ok(Read { content_type: served_as, ..read });
         }
         Ok(self.parse((headers, body, Some(slot)), parser, options, room).await?)
@@ -281,11 +327,68 @@ impl Visit<'_> {
         Ok(Read { page, content_type, html_bytes, place })
     }
 
-    async fn check_redirect(&self, for_good: bool) -> Result<(), Stop> {
+    /// Follows a page that sends its reader on, by a refresh or a script.
+    async fn go_on(&mut self, location: &str) -> Result<(), Stop> {
+        self.trail.follow(location, None)?;
+        self.check_redirect(false).await
+    }
+
+    async fn check_redirect(&mut self, for_good: bool) -> Result<(), Stop> {
+        let to = self.trail.end();
+        self.is_detour |= !for_good || names_sign_in(to);
         let Some((frontier, task)) = self.job else { return Ok(()) };
-        let refusal =
-            frontier.refusal(task, self.trail.end(), for_good).await.map_err(Stop::Job)?;
+        let refusal = frontier.refusal(task, to, !self.is_detour).await.map_err(Stop::Job)?;
         refusal.map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
+    /// Whether a page of an earlier run now sends its reader, for the time being, to something else.
+    async fn is_diverted(
+        &self,
+        frontier: &dyn Frontier,
+        result: &Result<Saved, Failure>,
+    ) -> Result<bool, Fatal> {
+        let end = self.trail.end();
+        let title = match result {
+            _ if !self.is_detour || *end == self.trail.hops[0] => return Ok(false),
+            Ok(saved) => Some(&saved.page.title),
+            Err(Failure::Status(404 | 410)) => return Ok(false),
+            Err(failure) if failure.is_transient() => return Ok(false),
+            Err(_) => None,
+        };
+        for hop in self.trail.hops.iter().filter(|hop| *hop != end) {
+            if let Some(earlier) = frontier.earlier_title(hop).await? {
+                return Ok(title != Some(&earlier));
+            }
+        }
+        Ok(false)
+    }
+
+    /// A twin that the crawl took up before this page, and that is the same page. It is fetched again
+    /// to tell, since its result may be anywhere or still to come.
+    async fn original(
+        &self,
+        saved: &mut Saved,
+        twins: &Twins,
+        parser: &dyn Parser,
+        options: &Arc<Options>,
+        room: &ParseRoom,
+    ) -> Result<Option<Url>, Fatal> {
+        let Some((frontier, task)) = self.job else { return Ok(None) };
+        for twin in twins.of(&saved.url, &self.links) {
+            if frontier.index_of(&twin).await?.is_none_or(|index| index >= task.index) {
+                continue;
+            }
+            // The twin may need this place.
+            saved._place = None;
+            let mut visit = Visit::new(self.client, self.job, twin.clone());
+            if let Ok(other) = Stop::part(visit.load(parser, options, room).await)?
+                && other.url == twin
+                && twins::are_same([(saved, &self.links), (&other, &visit.links)])
+            {
+                return Ok(Some(twin));
+            }
+        }
+        Ok(None)
     }
 
     /// Many servers answer HEAD wrongly, so only GET can show that a URL is dead.
@@ -302,6 +405,21 @@ impl Visit<'_> {
         let (url, fetch_ms) = (self.trail.end().clone(), self.trail.spent.as_millis() as u64);
         Saved { _place: place, ..Saved::new(url, page, html_bytes as u64, fetch_ms) }
     }
+}
+
+fn names_sign_in(url: &Url) -> bool {
+    let mut words = url[Position::BeforeHost..Position::AfterPath].split(['/', '.']);
+    words.any(|word| SIGN_IN_WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)))
+}
+
+/// The links to an app's routes, each once. An empty route is the page without one.
+fn routes(mut anchors: Vec<Link>) -> Vec<Link> {
+    let mut seen = HashSet::new();
+    anchors.retain(|link| {
+        address::route(&link.url).is_some_and(|it| !it.trim_matches(['!', '/']).is_empty())
+            && seen.insert(link.url.clone())
+    });
+    anchors
 }
 
 fn content_type(headers: &HeaderMap) -> Option<String> {

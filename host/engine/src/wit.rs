@@ -111,7 +111,7 @@ macro_rules! sitemap_conversions {
         fn lift(found: $urls::Found) -> $crate::sources::Found {
             use $crate::sources::{Fault, Found};
 
-            let $urls::Found { pages, sitemaps, skipped, fault } = found;
+            let $urls::Found { pages, sitemaps, skipped, fault, fragments, is_window } = found;
             let fault = fault.map(|fault| match fault {
                 $urls::Fault::Empty => Fault::Empty,
                 $urls::Fault::Unrecognised(kind) => Fault::Unrecognised(kind),
@@ -119,7 +119,7 @@ macro_rules! sitemap_conversions {
                 $urls::Fault::TooLarge => Fault::TooLarge,
             });
             let skipped = skipped.into_iter().map(|it| (it.line, it.reason)).collect();
-            Found { pages, sitemaps, skipped, fault }
+            Found { pages, sitemaps, skipped, fault, fragments, is_window }
         }
     };
 }

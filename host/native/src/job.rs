@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sitesheaf_engine::crawl::Crawl;
 use sitesheaf_engine::page::Options;
+use sitesheaf_engine::render::Render;
 use sitesheaf_engine::seam::Parser;
 use sitesheaf_engine::sources::Input;
 use sitesheaf_engine::{Fatal, FetchSettings, Selection, Work, address};
@@ -129,7 +130,9 @@ impl Job {
 
     /// How one of its sources is read.
     pub(crate) fn input(&self, source: &Source) -> Result<Input, Fatal> {
-        match (source, &self.kind) {
+        let mut source = source.clone();
+        source.fit_routes(&self.fetch.render);
+        match (&source, &self.kind) {
             (Source::Url(seed), Kind::Crawl(_)) => Ok(Input::Pages(vec![seed.to_string()])),
             (Source::Url(url), Kind::Validate) => Ok(Input::RemoteOrPage(url.clone())),
             _ => source.open(),
@@ -158,12 +161,19 @@ impl Job {
     pub(crate) fn follow(&mut self, stored: &Self, is_rerun: bool) -> Result<(), Fatal> {
         let [bounds, stored_bounds] =
             [&*self, stored].map(|job| job.crawl().map(|crawl| &crawl.bounds));
+        // Sources are the same whether or not a run renders, and so keeps their routes.
+        let [sources, stored_sources] = [&*self, stored].map(|job| {
+            let mut sources = job.sources.clone();
+            sources.iter_mut().for_each(|source| source.fit_routes(&Render::default()));
+            sources
+        });
+        let is_other_batch = self.kind == Kind::Batch && self.sources != stored.sources;
         let differences = [
             (self.output.layout != stored.output.layout, "another --layout"),
             (self.output.front_matter != stored.output.front_matter, "no --front-matter"),
             (self.extract.format != stored.extract.format, "no --no-content"),
             (self.kind.name() != stored.kind.name(), "another command"),
-            (self.sources != stored.sources, "other sources"),
+            (sources != stored_sources || is_other_batch, "other sources"),
             (
                 self.selection != stored.selection,
                 "another --include, --limit, --seed or --no-shuffle",

@@ -1,11 +1,13 @@
 //! The distinct URLs that sources list, in flat memory.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use futures::Stream;
 use rusqlite::Connection;
 use sitesheaf_engine::sources::Collector;
 use sitesheaf_engine::{Fatal, Selection};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::folder::Sql;
 use crate::seen::{Seen, scratch_database};
@@ -19,6 +21,8 @@ pub struct Listing<'a> {
     db: Connection,
     /// When set, URLs go here and are not kept.
     on_url: Option<OnUrl<'a>>,
+    /// The hashes of the URLs that only feeds have listed.
+    only_recent: HashSet<u64>,
     /// URLs before filtering, repeats included.
     pub offered: u64,
     pub distinct: u64,
@@ -27,7 +31,13 @@ pub struct Listing<'a> {
 impl<'a> Listing<'a> {
     pub fn new(selection: &'a Selection, on_url: Option<OnUrl<'a>>) -> Result<Self, Fatal> {
         let db = scratch_database("CREATE TABLE listed (url TEXT, rank INTEGER)").sql()?;
-        Ok(Self { selection, seen: Seen::default(), db, on_url, offered: 0, distinct: 0 })
+        let (seen, only_recent) = Default::default();
+        Ok(Self { selection, seen, db, on_url, only_recent, offered: 0, distinct: 0 })
+    }
+
+    /// Whether a feed lists pages that nothing else does, so that its older ones are listed nowhere.
+    pub fn leans_on_a_feed(&self) -> bool {
+        !self.only_recent.is_empty()
     }
 
     /// The selected URLs, in the job's order, some thousands at a time.
@@ -72,10 +82,26 @@ fn select(
 
 impl Collector for Listing<'_> {
     fn collect(&mut self, urls: Vec<String>) -> Result<ControlFlow<()>, Fatal> {
+        self.add(&urls, false)
+    }
+
+    fn collect_window(&mut self, urls: Vec<String>) -> Result<ControlFlow<()>, Fatal> {
+        self.add(&urls, true)
+    }
+}
+
+impl Listing<'_> {
+    fn add(&mut self, urls: &[String], is_window: bool) -> Result<ControlFlow<()>, Fatal> {
         self.offered += urls.len() as u64;
         let mut insert = self.db.prepare_cached("INSERT INTO listed VALUES (?, ?)").sql()?;
-        for url in urls.iter().filter(|url| self.selection.includes(url)) {
-            if !self.seen.insert(url).sql()? {
+        for url in urls {
+            let is_new = self.seen.insert(url).sql()?;
+            if is_window {
+                self.only_recent.extend(is_new.then(|| xxh3_64(url.as_bytes())));
+            } else if !is_new {
+                self.only_recent.remove(&xxh3_64(url.as_bytes()));
+            }
+            if !is_new || !self.selection.includes(url) {
                 continue;
             }
             let rank = self.selection.rank(url, self.distinct) as i64;

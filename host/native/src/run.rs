@@ -173,6 +173,7 @@ async fn list(scraper: &Scraper, folder: &Folder, job: &mut Job) -> Result<(), F
     let has_passwords = credentials.has_logins() && !job.record.needs.login;
     job.record.listed = report.faults == 0 && !has_passwords;
     job.record.unread_sitemaps = report.faults;
+    job.record.partial |= report.is_partial;
     // robots.txt listed sitemaps last time, and may be refused only for now.
     job.record.partial |=
         job.record.has_guessed.replace(report.has_guessed) == Some(false) && report.has_guessed;

@@ -117,7 +117,8 @@ impl Scraper {
         inputs: Vec<Input>,
         listing: &mut Listing<'_>,
     ) -> Result<Report, Fatal> {
-        let report = sources::list(&self.client, &*self.parser, inputs, listing).await?;
+        let mut report = sources::list(&self.client, &*self.parser, inputs, listing).await?;
+        report.is_partial |= listing.leans_on_a_feed();
         match listing.offered {
             _ if listing.distinct > 0 => Ok(report),
             0 => Err(Fatal::Other("the sources list no URLs".into())),

@@ -7,6 +7,7 @@ use std::{fmt, thread};
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
+use sitesheaf_engine::render::Render;
 use sitesheaf_engine::seam::Body;
 use sitesheaf_engine::sources::Input;
 use sitesheaf_engine::{Failure, Fatal, address};
@@ -42,7 +43,7 @@ impl Source {
             let bad =
                 |why: &dyn fmt::Display| Fatal::Usage(format!("bad {} URL: {why}", scheme.trim()));
             let mut url = Url::parse(text).map_err(|error| bad(&error))?;
-            url.set_fragment(None);
+            url.set_fragment(address::route(text));
             return match url.to_file_path() {
                 _ if address::is_web(&url) => Ok(Self::Url(url)),
                 Ok(path) if url.scheme() == "file" => Ok(Self::File(path)),
@@ -53,6 +54,18 @@ impl Source {
         match site(text).filter(|_| !path.exists()) {
             Some(url) => Ok(Self::Url(url)),
             None => std::path::absolute(path).map(Self::File).map_err(|it| file_error(path, it)),
+        }
+    }
+
+    /// Drops the routes of apps, unless pages are rendered.
+    pub fn fit_routes(&mut self, render: &Render) {
+        let urls = match self {
+            Self::Url(url) => std::slice::from_mut(url),
+            Self::Pages(urls) => urls,
+            Self::File(_) | Self::Stdin => return,
+        };
+        for url in urls.iter_mut().filter(|it| it.fragment().is_some_and(|it| !render.keeps(it))) {
+            url.set_fragment(None);
         }
     }
 

@@ -92,6 +92,22 @@ fn feeds_give_one_url_an_entry() {
 }
 
 #[test]
+fn feeds_and_news_sitemaps_are_windows() {
+    let news = "<urlset><url><loc>/1</loc><news:news/></url></urlset>";
+    for window in ["<rss/>", "<feed/>", r#"{"items":[]}"#, news] {
+        assert!(read(window).is_window, "{window}");
+    }
+    assert!(!read(urlset(["/news"])).is_window && !read("https://a.test/1").is_window);
+}
+
+#[test]
+fn a_fragment_comes_beside_its_page() {
+    let found = read(urlset(numbered(5000).into_iter().chain(["/app#/a".into()])));
+    assert_eq!(found.pages[5000], "https://a.test/app");
+    assert_eq!(found.fragments, [(5000, "/a".into())]);
+}
+
+#[test]
 fn other_documents_are_named() {
     for (text, what) in [
         ("<!DOCTYPE html><title>Lost</title>", "an HTML page"),

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use sitesheaf_engine::Failure;
 use sitesheaf_engine::shared::{Phase, Status, mark};
 
+use self::start::Spec;
 use crate::types::{Job, JobErrors, JobPage, JobState, PageError};
 use crate::{Api, ApiError, timestamp};
 
@@ -124,9 +125,30 @@ impl Api {
     }
 
     async fn take_on(&self, name: &str) -> Result<(), ApiError> {
-        let Some(operator) = &self.config.operator else { return Ok(()) };
-        let terms = format!("{} {operator}", self.config.limits.keep.as_millis());
+        let Some(terms) = self.own_terms() else { return Ok(()) };
         Ok(self.parts.store.mark(name, TERMS, Some(&terms)).await?)
+    }
+
+    fn own_terms(&self) -> Option<String> {
+        let keep_ms = self.config.limits.keep.as_millis();
+        self.config.operator.as_ref().map(|operator| format!("{keep_ms} {operator}"))
+    }
+
+    /// A job's status. The marks that its start has not got to, or never will, are made from its definition.
+    async fn labelled(&self, name: &str) -> Result<Option<Status>, ApiError> {
+        let store = &self.parts.store;
+        let status = store.status(name).await?;
+        let Some(bare) = status.as_ref().filter(|it| !it.marks.contains_key(ABOUT)) else {
+            return Ok(status);
+        };
+        let spec = store.definition(name).await?.and_then(|it| serde_json::from_str(&it.spec).ok());
+        let Some(Spec { url, crawl, terms, .. }) = spec else { return Ok(status) };
+        if terms.is_some() && !bare.marks.contains_key(TERMS) {
+            store.mark(name, TERMS, terms.as_deref()).await?;
+        }
+        let kind = if crawl.is_some() { "crawl" } else { "batch" };
+        store.mark(name, ABOUT, Some(&format!("{kind} {url}"))).await?;
+        Ok(store.status(name).await?)
     }
 
     fn is_foreign(&self, status: &Status) -> bool {

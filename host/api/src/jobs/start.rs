@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use async_lock::MutexGuard;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use sitesheaf_engine::address;
 use sitesheaf_engine::shared::{Definition, mark};
 use url::Url;
@@ -12,7 +12,7 @@ use uuid::Uuid;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::bounds::Bounds;
-use super::{ABOUT, name_of, secrets_key};
+use super::{name_of, secrets_key};
 use crate::order::{refuse_rest, web_url};
 use crate::types::{BatchRequest, CrawlRequest, JobState, ScrapeOptions, Started};
 use crate::{Api, ApiError};
@@ -28,6 +28,16 @@ pub struct Spec {
     pub crawl: Option<CrawlRequest>,
     pub options: ScrapeOptions,
     pub max_concurrency: Option<usize>,
+    /// Those that it began under. They are here so that no job is ever stored without them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terms: Option<String>,
+}
+
+/// What the caller asked for, whichever host took the request.
+fn request_of(definition: &Definition) -> Option<Map<String, Value>> {
+    let mut spec: Map<_, _> = serde_json::from_str(&definition.spec).ok()?;
+    spec.remove("terms");
+    Some(spec)
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -59,16 +69,18 @@ impl Api {
         }
         let mut options = request.scrape_options.take().unwrap_or_default();
         self.order(&options, true).await?;
-        let mut url = self.target(&std::mem::take(&mut request.url))?;
+        let text = std::mem::take(&mut request.url);
+        let mut url = self.target(&text)?;
+        url.set_fragment(self.route(&text));
         Bounds::new(&request, &url)?;
         let mut secrets = Secrets { headers: options.headers.take(), ..Secrets::default() };
         secrets.take_login(&mut url);
         let (max_concurrency, by_levels) =
             (request.max_concurrency, request.max_discovery_depth.is_some());
-        let spec = json!(Spec { url: url.clone(), crawl: Some(request), options, max_concurrency })
-            .to_string();
+        let (crawl, terms) = (Some(request), self.own_terms());
+        let spec = json!(Spec { url, crawl, options, max_concurrency, terms }).to_string();
         let definition = Definition { spec, max_pages: Some(limit), by_levels };
-        let id = self.create(&definition, &secrets, key, &format!("crawl {url}"), None).await?;
+        let id = self.create(&definition, &secrets, key, None).await?;
         Ok(Started { url: format!("/v2/crawl/{id}"), id, invalid_urls: None })
     }
 
@@ -112,11 +124,11 @@ impl Api {
             ));
         }
         let urls: Vec<_> = urls.into_iter().map(String::from).collect();
-        let mut spec = json!(Spec { url: url.clone(), crawl: None, options, max_concurrency });
+        let mut spec =
+            json!(Spec { url, crawl: None, options, max_concurrency, terms: self.own_terms() });
         spec["digest"] = format!("{:x}", xxh3_128(urls.join("\n").as_bytes())).into();
         let definition = Definition { spec: spec.to_string(), ..Definition::default() };
-        let id =
-            self.create(&definition, &secrets, key, &format!("batch {url}"), Some(&urls)).await?;
+        let id = self.create(&definition, &secrets, key, Some(&urls)).await?;
         Ok(Started { url: format!("/v2/batch/scrape/{id}"), id, invalid_urls: Some(invalid) })
     }
 
@@ -125,7 +137,6 @@ impl Api {
         definition: &Definition,
         secrets: &Secrets,
         key: Option<&str>,
-        about: &str,
         listed: Option<&[String]>,
     ) -> Result<String, ApiError> {
         let id = key.map_or_else(Uuid::new_v4, |key| {
@@ -134,7 +145,7 @@ impl Api {
         let (id, store) = (id.to_string(), &self.parts.store);
         let name = name_of(&id);
         let _turn = match store.definition(&name).await? {
-            Some(earlier) if earlier != *definition => {
+            Some(earlier) if request_of(&earlier) != request_of(definition) => {
                 return Err(ApiError::conflict(
                     "this idempotency key was used for another request",
                 ));
@@ -147,7 +158,7 @@ impl Api {
         }
         store.create(&name, definition).await?;
         self.take_on(&name).await?;
-        store.mark(&name, ABOUT, Some(about)).await?;
+        self.labelled(&name).await?;
         if let Some(urls) = listed {
             store.admit_listed(&name, urls).await?;
             store.mark(&name, mark::LISTED, Some("")).await?;

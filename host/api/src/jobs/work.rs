@@ -8,14 +8,14 @@ use async_trait::async_trait;
 use sitesheaf_engine::crawl::Scope;
 use sitesheaf_engine::page::Link;
 use sitesheaf_engine::seam::{Fetcher, Request, Response, Task};
-use sitesheaf_engine::shared::{Duties, Holder, Phase, Rules, Shift, Status, mark};
+use sitesheaf_engine::shared::{Duties, Holder, Phase, Rules, Shift, mark};
 use sitesheaf_engine::{Failure, Fatal, Saved, Work, lock};
 use url::Url;
 use uuid::Uuid;
 
 use super::bounds::Bounds;
 use super::start::{Secrets, Spec};
-use super::{ABOUT, name_of, secrets_key};
+use super::{name_of, secrets_key};
 use crate::map::{Gathered, Warnings, is_list};
 use crate::order::Order;
 use crate::types::{Document, Job, JobState, SitemapUse};
@@ -35,10 +35,7 @@ impl Api {
     /// Any number of calls can work on one job at once. An error leaves the job as it was.
     pub async fn work(&self, id: &str, stop: impl Future<Output = ()>) -> Result<(), ApiError> {
         let (name, store) = (name_of(id), &*self.parts.store);
-        // A job that has no `ABOUT` yet may have its terms still to come.
-        let is_ours =
-            |status: Status| status.marks.contains_key(ABOUT) && !self.is_foreign(&status);
-        if self.config.operator.is_some() && !store.status(&name).await?.is_some_and(is_ours) {
+        if self.labelled(&name).await?.is_none_or(|status| self.is_foreign(&status)) {
             return Ok(());
         }
         let Some(definition) = store.definition(&name).await? else { return Ok(()) };
@@ -158,6 +155,20 @@ struct Hand<'a> {
 }
 
 impl Hand<'_> {
+    /// A document as its record holds it, with what has changed if that is asked for.
+    async fn tracked(
+        &self,
+        mut document: Document,
+        url: &Url,
+        markdown: Option<&str>,
+    ) -> Result<String, Fatal> {
+        if let Some(tracking) = &self.order.tracking {
+            let tracked = self.api.track(tracking, url, markdown, Some(self.name));
+            document.change_tracking = Some(tracked.await?);
+        }
+        serde_json::to_string(&document).map_err(|error| Fatal::Other(error.to_string()))
+    }
+
     /// A site that has no sitemap is no fault, unless the caller wants nothing else.
     async fn list_sitemaps(
         &self,
@@ -227,13 +238,18 @@ impl Duties for Hand<'_> {
         saved: &Saved,
         links: &[Link],
     ) -> Result<Result<String, Failure>, Fatal> {
-        let mut document = Document::of_saved(&task.url, saved, links, self.order);
-        if let Some(tracking) = &self.order.tracking {
-            let tracked =
-                self.api.track(tracking, &task.url, Some(&saved.page.content), Some(self.name));
-            document.change_tracking = Some(tracked.await?);
+        let document = Document::of_saved(&task.url, saved, links, self.order);
+        self.tracked(document, &task.url, Some(&saved.page.content)).await.map(Ok)
+    }
+
+    async fn pack_gone(&self, task: &Task, status: u16) -> Result<Option<String>, Fatal> {
+        match &self.order.tracking {
+            Some(tracking) if self.api.was_there(tracking, &task.url, self.name).await? => {
+                let document = Document::of_status(&task.url, status);
+                self.tracked(document, &task.url, None).await.map(Some)
+            }
+            _ => Ok(None),
         }
-        serde_json::to_string(&document).map(Ok).map_err(|error| Fatal::Other(error.to_string()))
     }
 
     fn follows(&self, from: &Url, to: &mut Url, roots: &[Url]) -> bool {

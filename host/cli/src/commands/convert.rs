@@ -71,9 +71,6 @@ struct Converter {
 
 pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
     let (mut access, mut sources) = args.access.resolve(std::slice::from_ref(&args.input))?;
-    if let (Source::Url(url), true) = (&mut sources[0], args.browser.is_on()) {
-        url.set_fragment(address::route(&args.input));
-    }
     let json = args.format == Format::Json;
     let format =
         if args.format == Format::Text { page::Format::Text } else { page::Format::Markdown };
@@ -83,6 +80,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
     args.base_url.as_mut().map(address::strip_login);
     let mut settings = args.fetch.into_settings()?;
     args.browser.apply(&mut settings.render, &mut access.browser)?;
+    sources[0].fit_routes(&settings.render);
     if settings.render.mode != Mode::Never && !matches!(sources[0], Source::Url(_)) {
         bail!(Fatal::Usage(
             "only a page that has a URL can be rendered: serve the file, and give its address"

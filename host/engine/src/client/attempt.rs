@@ -6,13 +6,14 @@ use std::time::{Duration, UNIX_EPOCH};
 use async_lock::SemaphoreGuardArc;
 use bytes::{Bytes, BytesMut};
 use futures::StreamExt;
-use futures::future::{Either, select};
+use futures::future::{Either, pending, select};
 use http::header::{ACCEPT, CONTENT_LENGTH, RETRY_AFTER, USER_AGENT};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use url::Url;
 
 use super::slots::Tally;
-use super::{Answer, Ask, Client, Trail};
+use super::stopwatch::Stopwatch;
+use super::{Allowance, Answer, Ask, Client, Trail};
 use crate::hosts::Site;
 use crate::seam::{Body, Request, Response};
 use crate::{Failure, address, lock};
@@ -24,6 +25,8 @@ const MAX_BACK_OFF: Duration = Duration::from_secs(30);
 /// Further tries after a 429 under autothrottle.
 const THROTTLED_RETRIES: u32 = 5;
 const ROBOTS_RETRIES: u32 = 3;
+/// How often an impatient request looks for a pause that another has met.
+const LOOK: Duration = Duration::from_millis(100);
 /// An error page or redirect up to this size is read, so that its connection can be used again.
 const MAX_DRAINED_BYTES: usize = 64 << 10;
 
@@ -39,11 +42,16 @@ impl Client {
         let (mut retries, mut before) = (0, *lock(&site.answers));
         loop {
             let back_off = FIRST_BACK_OFF.saturating_mul(1 << retries.min(16)).min(MAX_BACK_OFF);
-            let (slot, share) = self.take_turn(site, url).await?;
-            let start = clock.now();
+            let turn = self.take_turn(site, url);
+            // Others share the result for robots.txt, and may have more time.
+            let (slot, share) = match ask.is_robots {
+                true => turn.await?,
+                false => self.unless_paused(site, url, turn).await??,
+            };
+            let (start, watch) = (clock.now(), Stopwatch::start(&**clock));
             let time_left = self.settings.timeout().saturating_sub(trail.spent);
-            let result =
-                self.within(time_left, self.send(url, ask, conditions, slot, back_off)).await;
+            let sending = self.send(url, ask, conditions, slot, back_off, &watch);
+            let result = self.before(watch.reach(time_left), sending).await;
             drop(share);
             if self.settings.autothrottle {
                 self.adapt(site, start, &result);
@@ -63,15 +71,12 @@ impl Client {
                 allowed = allowed.saturating_add(THROTTLED_RETRIES);
             }
             // Every page of the origin hangs on this one answer.
-            if matches!(result, Err(Failure::Status(500..)))
-                && url.path() == "/robots.txt"
-                && allowed > 0
-            {
+            if ask.is_robots && matches!(result, Err(Failure::Status(429 | 500..))) && allowed > 0 {
                 allowed = allowed.max(ROBOTS_RETRIES);
             }
             match result {
                 Ok(answer) => {
-                    trail.spent += clock.now() - start;
+                    trail.spent += watch.elapsed().await;
                     return Ok(answer);
                 }
                 Err(failure) if !failure.is_transient() || retries >= allowed => {
@@ -106,14 +111,47 @@ impl Client {
     }
 
     /// Fails with a timeout unless `work` ends in time.
-    pub async fn within<T>(
+    pub fn within<T>(
         &self,
         limit: Duration,
         work: impl Future<Output = Result<T, Failure>>,
+    ) -> impl Future<Output = Result<T, Failure>> {
+        self.before(self.network.clock.sleep(limit), work)
+    }
+
+    async fn before<T>(
+        &self,
+        expiry: impl Future<Output = ()>,
+        work: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        match select(pin!(work), self.network.clock.sleep(limit)).await {
+        match select(pin!(work), pin!(expiry)).await {
             Either::Left((result, _)) => result,
             Either::Right(_) => Err(Failure::Timeout(self.settings.timeout_ms)),
+        }
+    }
+
+    /// Gives up a wait for a site once that is known to be paused past this client's deadline.
+    pub(super) async fn unless_paused<T>(
+        &self,
+        site: &Site,
+        url: &Url,
+        wait: impl Future<Output = T>,
+    ) -> Result<T, Failure> {
+        let (clock, deadline) = (&self.network.clock, self.deadline);
+        let paused = async {
+            let Some(deadline) = deadline else { return pending().await };
+            loop {
+                let until = *lock(&site.paused_until);
+                if until > deadline {
+                    let secs = until.saturating_sub(clock.now()).as_secs() + 1;
+                    return Failure::Paused { host: address::host(url).into(), secs };
+                }
+                clock.sleep(LOOK).await;
+            }
+        };
+        match select(pin!(wait), pin!(paused)).await {
+            Either::Left((value, _)) => Ok(value),
+            Either::Right((failure, _)) => Err(failure),
         }
     }
 
@@ -149,6 +187,9 @@ impl Client {
         if wait > MAX_WAIT.max(delay) {
             return Err(Failure::LongWait { asked: wait.as_secs(), limit: MAX_WAIT.as_secs() });
         }
+        if wait > delay {
+            *lock(&site.paused_until) = self.network.clock.now() + wait;
+        }
         Ok(Some(wait).filter(|wait| !wait.is_zero()))
     }
 
@@ -159,6 +200,7 @@ impl Client {
         conditions: &HeaderMap,
         slot: SemaphoreGuardArc,
         back_off: Duration,
+        watch: &Stopwatch<'_>,
     ) -> Result<Answer, Failure> {
         let mut headers = conditions.clone();
         headers.insert(USER_AGENT, self.user_agent.clone());
@@ -175,11 +217,11 @@ impl Client {
         let Response { status, headers, body } = self.network.fetcher.fetch(request).await?;
         self.credentials().receive(url, &headers);
 
-        let length = content_length(&headers);
+        let (length, mut allowance) = (content_length(&headers), self.bodies.allowance());
         if status.is_success() {
             (ask.screen)(&headers)?;
-            let (body, rest) = read(body, length, ask.read_bytes).await?;
-            return Ok(Answer { status, headers, body, rest, slot });
+            let (body, rest) = read(body, length, ask.read_bytes, (&mut allowance, watch)).await?;
+            return Ok(Answer { status, headers, body, rest, slot, allowance });
         }
         let pause = match status.as_u16() {
             429 => self.retry_after(&headers).or(Some(back_off)),
@@ -191,12 +233,12 @@ impl Client {
         }
         if length.is_some_and(|length| length <= MAX_DRAINED_BYTES) {
             // The status is the answer, whatever becomes of the body.
-            let drain = read(body, length, MAX_DRAINED_BYTES);
+            let drain = read(body, length, MAX_DRAINED_BYTES, (&mut allowance, watch));
             let _ = self.within(FIRST_BACK_OFF, drain).await;
         }
         match Failure::Status(status.as_u16()) {
             failure if failure.is_transient() => Err(failure),
-            _ => Ok(Answer { status, headers, body: Bytes::new(), rest: None, slot }),
+            _ => Ok(Answer { status, headers, body: Bytes::new(), rest: None, slot, allowance }),
         }
     }
 
@@ -219,12 +261,16 @@ pub(super) async fn read(
     mut body: Body,
     length: Option<usize>,
     limit: usize,
+    (allowance, watch): (&mut Allowance, &Stopwatch<'_>),
 ) -> Result<(Bytes, Option<Body>), Failure> {
     let mut bytes = BytesMut::with_capacity(length.unwrap_or(0).min(limit));
     while let Some(chunk) = body.next().await {
         bytes.extend_from_slice(&chunk?);
         if bytes.len() > limit {
             return Ok((bytes.freeze(), Some(body)));
+        }
+        if !allowance.covers(bytes.len()) {
+            watch.stop_for(allowance.wait()).await;
         }
     }
     Ok((bytes.freeze(), None))

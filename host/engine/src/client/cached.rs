@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use async_lock::SemaphoreGuardArc;
 use http::header::{CACHE_CONTROL, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
 use http::{HeaderMap, Method, StatusCode};
 use url::Url;
@@ -30,16 +31,15 @@ impl Client {
             return self.request(site, trail, ask, &HeaderMap::new()).await;
         };
         let key = self.cache_key(trail.end());
-        let is_robots = trail.hops[0].path() == "/robots.txt";
         let max_age = Duration::from_secs(self.settings.max_age_secs);
-        let max_age = if is_robots { max_age.min(MAX_ROBOTS_AGE) } else { max_age };
+        let max_age = if ask.is_robots { max_age.min(MAX_ROBOTS_AGE) } else { max_age };
 
         let slot = self.slots.take_unshared().await;
         let mut conditions = HeaderMap::new();
         // The body is not held while waiting for a turn, which many requests may be doing.
         if let Some(stored) = cache.load(&key, max_age).await {
             if stored.body.is_some() {
-                return recall(stored, ask, slot);
+                return self.recall(stored, ask, slot);
             }
             for (validator, condition) in
                 [(ETAG, IF_NONE_MATCH), (LAST_MODIFIED, IF_MODIFIED_SINCE)]
@@ -52,12 +52,12 @@ impl Client {
         let mut answer = self.request(site, trail, ask, &conditions).await?;
         if answer.status == StatusCode::NOT_MODIFIED && !conditions.is_empty() {
             if let Some(stored) = cache.renew(&key).await {
-                return recall(stored, ask, answer.slot);
+                return self.recall(stored, ask, answer.slot);
             }
             drop(answer);
             answer = self.request(site, trail, ask, &HeaderMap::new()).await?;
         }
-        match worth_keeping(&answer, is_robots) {
+        match worth_keeping(&answer, ask.is_robots) {
             Some(stored) => cache.store(&key, stored).await,
             None => cache.remove(&key).await,
         }
@@ -80,18 +80,19 @@ impl Client {
         ];
         parts.join(&b'\n')
     }
-}
 
-fn recall(
-    stored: Stored,
-    ask: &Ask,
-    slot: async_lock::SemaphoreGuardArc,
-) -> Result<Answer, Failure> {
-    let Stored { status, headers, body } = stored;
-    if status.is_success() {
-        (ask.screen)(&headers)?;
+    fn recall(
+        &self,
+        stored: Stored,
+        ask: &Ask,
+        slot: SemaphoreGuardArc,
+    ) -> Result<Answer, Failure> {
+        let (Stored { status, headers, body }, allowance) = (stored, self.bodies.allowance());
+        if status.is_success() {
+            (ask.screen)(&headers)?;
+        }
+        Ok(Answer { status, headers, body: body.unwrap_or_default(), rest: None, slot, allowance })
     }
-    Ok(Answer { status, headers, body: body.unwrap_or_default(), rest: None, slot })
 }
 
 fn worth_keeping(answer: &Answer, is_robots: bool) -> Option<Stored> {

@@ -2,9 +2,11 @@
 //! the address rule, robots.txt, and the host's pace.
 
 mod attempt;
+mod budget;
 mod cached;
 mod relay;
 mod slots;
+mod stopwatch;
 mod turnstile;
 
 use std::collections::BTreeSet;
@@ -20,6 +22,7 @@ use percent_encoding::{CONTROLS, percent_encode};
 use url::{Position, Url};
 
 pub(crate) use self::attempt::content_length;
+pub use self::budget::{Allowance, Budget};
 pub use self::relay::Relayed;
 use self::slots::Slots;
 pub(crate) use self::turnstile::Turnstile;
@@ -39,7 +42,11 @@ pub struct Client {
     named: Mutex<BTreeSet<String>>,
     credentials: Mutex<Credentials>,
     sites: Arc<Sites>,
+    bodies: Arc<Budget>,
+    /// For what a page in a browser requests, which must not wait for that page's own memory.
+    relayed_bodies: Arc<Budget>,
     is_fork: bool,
+    deadline: Option<Duration>,
     id: u64,
     pub(crate) slots: Slots,
 }
@@ -49,6 +56,8 @@ pub(crate) struct Ask {
     pub method: Method,
     pub accept: &'static str,
     pub obey_robots: bool,
+    /// Whether it is robots.txt that is wanted, wherever that redirects to.
+    pub is_robots: bool,
     /// Refuses a successful answer by its headers, before its body is read.
     pub screen: fn(&HeaderMap) -> Result<(), Failure>,
     /// Reading stops once past this many bytes, and the rest is left in [`Answer::rest`].
@@ -60,6 +69,7 @@ impl Ask {
         method: Method::GET,
         accept: "*/*",
         obey_robots: true,
+        is_robots: false,
         screen: |_| Ok(()),
         read_bytes: 0,
     };
@@ -72,6 +82,8 @@ pub(crate) struct Answer {
     pub rest: Option<Body>,
     /// Until this is dropped, the request counts as in flight.
     pub slot: SemaphoreGuardArc,
+    /// Until this is dropped, its body does.
+    pub allowance: Allowance,
 }
 
 impl Answer {
@@ -105,13 +117,13 @@ impl Trail {
         &self.hops[self.hops.len() - 1]
     }
 
-    pub fn follow(&mut self, location: &str) -> Result<(), Failure> {
+    pub fn follow(&mut self, location: &str, route: Option<&str>) -> Result<(), Failure> {
         if self.hops.len() > MAX_REDIRECTS {
             return Err(Failure::TooManyRedirects(MAX_REDIRECTS));
         }
         let next = address::join(self.end(), location);
         let refused = || Failure::BadRedirect(format!("{location:.200} is not an http(s) URL"));
-        self.hops.push(next.ok_or_else(refused)?);
+        self.hops.push_mut(next.ok_or_else(refused)?).set_fragment(route);
         Ok(())
     }
 }
@@ -133,13 +145,16 @@ impl Client {
             named: Mutex::default(),
             credentials: Mutex::new(credentials),
             sites: Arc::default(),
+            bodies: Arc::default(),
+            relayed_bodies: Arc::default(),
             is_fork: false,
+            deadline: None,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
         })
     }
 
     /// A client for one caller of a server, with its own settings, secrets and cookies. It shares each
-    /// host's pace and robots.txt with this one.
+    /// host's pace and robots.txt with this one, and the memory for bodies.
     pub fn fork(
         &self,
         network: Network,
@@ -148,9 +163,16 @@ impl Client {
     ) -> Result<Self, Fatal> {
         Ok(Self {
             sites: self.sites.clone(),
+            bodies: self.bodies.clone(),
+            relayed_bodies: self.relayed_bodies.clone(),
             is_fork: true,
             ..Self::new(network, settings, credentials)?
         })
+    }
+
+    /// For a caller who waits only this long from now, and so is told at once of a longer pause.
+    pub fn impatient(self, limit: Duration) -> Self {
+        Self { deadline: Some(self.network.clock.now() + limit), ..self }
     }
 
     /// Tells this client from every other, whose secrets and cookies must stay apart from its own.
@@ -194,7 +216,11 @@ impl Client {
         match (answer.status.as_u16(), answer.headers.get(LOCATION)) {
             (200..=299, _) => Ok(Hop::Arrived(answer)),
             (301..=303 | 307 | 308, Some(location)) => {
-                trail.follow(&percent_encode(location.as_bytes(), CONTROLS).to_string())?;
+                let location = percent_encode(location.as_bytes(), CONTROLS).to_string();
+                // As in a browser, a redirect that has no route of its own keeps the one before.
+                let route = address::route(&location).or(trail.end().fragment());
+                let route = route.filter(|it| self.settings.render.keeps(it)).map(String::from);
+                trail.follow(&location, route.as_deref())?;
                 Ok(Hop::Redirected { for_good: answer.is_for_good() })
             }
             (status, _) => Err(Failure::Status(status)),
@@ -241,14 +267,20 @@ impl Client {
     }
 
     async fn robots<'a>(&self, site: &'a Site, url: &Url) -> Result<&'a Robots, Failure> {
-        site.robots.get_or_init(|| self.fetch_robots(url)).await.as_ref().map_err(Clone::clone)
+        let robots = site.robots.get_or_init(|| self.fetch_robots(url));
+        self.unless_paused(site, url, robots).await?.as_ref().map_err(Clone::clone)
     }
 
     /// Boxed because it is a request made on the way to a request.
     fn fetch_robots<'a>(&'a self, url: &'a Url) -> BoxFuture<'a, Result<Robots, Failure>> {
         Box::pin(async move {
             let mut trail = Trail::new(address::join(url, "/robots.txt").ok_or(Failure::Robots)?);
-            let ask = Ask { obey_robots: false, read_bytes: MAX_ROBOTS_BYTES, ..Ask::ANYTHING };
+            let ask = Ask {
+                obey_robots: false,
+                is_robots: true,
+                read_bytes: MAX_ROBOTS_BYTES,
+                ..Ask::ANYTHING
+            };
             let robots = match self.get(&mut trail, &ask).await {
                 Ok(answer) => Robots::parse(&answer.body, &self.user_agent_for(url)),
                 Err(Failure::Status(429)) => Robots::withheld(),

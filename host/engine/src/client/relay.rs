@@ -7,6 +7,7 @@ use url::Url;
 
 use super::Client;
 use super::attempt::{content_length, read};
+use super::stopwatch::Stopwatch;
 use crate::seam::{Request, Response};
 use crate::{Failure, MAX_PAGE_BYTES, address};
 
@@ -60,7 +61,9 @@ impl Client {
         {
             self.network.pacer.pause(address::host(&url), pause).await;
         }
-        match read(body, content_length(&headers), MAX_PAGE_BYTES as usize).await? {
+        let memory =
+            (&mut self.relayed_bodies.allowance(), &Stopwatch::start(&*self.network.clock));
+        match read(body, content_length(&headers), MAX_PAGE_BYTES as usize, memory).await? {
             (body, None) => Ok(Relayed { status, headers, body }),
             _ => Err(Failure::TooLarge(MAX_PAGE_BYTES)),
         }

@@ -4,10 +4,11 @@
 mod calendar;
 mod scope;
 mod traps;
+pub(crate) mod twins;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::scope::Scope;
+pub use self::scope::{Scope, file_ending};
 pub use self::traps::{Judge, Trap, Traps};
 use crate::page::Link;
 

@@ -145,12 +145,20 @@ fn compile(list: &str, patterns: &[String]) -> Result<Vec<Regex>, Fatal> {
     patterns.iter().map(|pattern| Regex::new(pattern).map_err(|_| bad(pattern.as_str()))).collect()
 }
 
-/// A wiki's `File:Map.png` is a page.
 fn is_asset(url: &Url) -> bool {
-    let (folder, name) = url.path().rsplit_once('/').unwrap_or_default();
-    let Some((stem, ending)) = name.rsplit_once('.') else { return false };
+    let is_listed = |ending: &str| {
+        ASSETS.split_ascii_whitespace().any(|asset| ending.eq_ignore_ascii_case(asset))
+    };
+    file_ending(url).is_some_and(is_listed)
+}
+
+/// The ending of the file that a URL names. `v1.2` is no file, nor is a wiki's `File:Map.png`.
+pub fn file_ending(url: &Url) -> Option<&str> {
+    let (folder, name) = url.path().rsplit_once('/')?;
+    let (stem, ending) = name.rsplit_once('.')?;
     let is_title = stem.contains(':') || ending == "js" && may_be_topic(folder, stem);
-    !is_title && ASSETS.split_ascii_whitespace().any(|asset| ending.eq_ignore_ascii_case(asset))
+    let is_version = !ending.starts_with(|c: char| c.is_ascii_alphabetic()) && ending != "7z";
+    (!is_title && !is_version).then_some(ending)
 }
 
 /// `/Node.js` and `/docs/node.js` may well be pages, and asking costs less than missing one.

@@ -32,7 +32,9 @@ pub fn candidates(url: &Url, root_host: Option<&str>) -> impl Iterator<Item = St
     }
     let stem = PAGE_ENDINGS.iter().find_map(|ending| last.strip_suffix(ending)).unwrap_or(last);
     let stem = if stem.is_empty() { "index" } else { stem };
-    path += &safe(&url.query().map_or(stem.into(), |query| format!("{stem}_{query}")));
+    let route = url.fragment().map(|route| route.trim_start_matches(['!', '/']));
+    path +=
+        &safe(&[stem].into_iter().chain(url.query()).chain(route).collect::<Vec<_>>().join("_"));
     (0..).map(move |attempt| match attempt {
         0 => format!("{path}.md"),
         _ => {
@@ -110,6 +112,7 @@ mod tests {
             ("/", "index.md"),
             ("/docs/guide.html", "docs/guide.md"),
             ("/caf%C3%A9//list?page=2", "café/list_page=2.md"),
+            ("/#/docs/start", "index_docs_start.md"),
             ("/..%2F..%2Fx", "_.._.._x.md"),
             ("/.sheaf/urls.txt/a.md/b", "_.sheaf/urls.txt_/a.md_/b.md"),
             ("/CON/com1.txt", "_CON/_com1.txt.md"),

@@ -233,11 +233,23 @@ impl Frontier for Leases<'_> {
         for Outcome { task, result, links } in outcomes.iter() {
             let packed = match result {
                 Ok(saved) => duties.pack(task, saved, links).await?,
+                Err(gone @ Failure::Status(status @ (404 | 410))) => {
+                    duties.pack_gone(task, *status).await?.ok_or_else(|| gone.clone())
+                }
                 Err(failure) => Err(failure.clone()),
             };
             records.push(self.record(task.index, task.url.to_string(), packed));
         }
         self.complete(&records).await
+    }
+
+    async fn index_of(&self, url: &Url) -> Result<Option<u64>, Fatal> {
+        let Shift { store, job, .. } = *self.shift;
+        if self.links.is_some() { store.seen(job, url.as_str(), None).await } else { Ok(None) }
+    }
+
+    async fn earlier_title(&self, url: &Url) -> Result<Option<String>, Fatal> {
+        self.shift.duties.earlier_title(url).await
     }
 
     fn look_again(&self) -> Option<Duration> {

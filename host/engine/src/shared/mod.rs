@@ -6,6 +6,7 @@
 mod backlog;
 #[doc(hidden)]
 pub mod conformance;
+mod forward;
 mod frontier;
 mod links;
 mod shift;

@@ -33,6 +33,14 @@ pub trait Duties: Movable + Sharable {
         saved: &Saved,
         links: &[Link],
     ) -> Result<Result<String, Failure>, Fatal>;
+    /// The same for a page that has gone, if that is a result and not a failure.
+    async fn pack_gone(&self, _task: &Task, _status: u16) -> Result<Option<String>, Fatal> {
+        Ok(None)
+    }
+    /// As [`Frontier::earlier_title`](crate::seam::Frontier::earlier_title).
+    async fn earlier_title(&self, _url: &Url) -> Result<Option<String>, Fatal> {
+        Ok(None)
+    }
     /// Narrows a crawl's scope, and may respell the link. `roots` are where the seeds led.
     fn follows(&self, _from: &Url, _to: &mut Url, _roots: &[Url]) -> bool {
         true

@@ -55,6 +55,13 @@
     return html.length > most ? null : html.toWellFormed();
   },
 
+  // The links that have a fragment.
+  anchors() {
+    const links = [...document.links].filter((it) => it.hash && it.protocol.startsWith("http"));
+    const label = (link) => link.textContent.trim().slice(0, 500).toWellFormed();
+    return links.slice(0, 50000).map((link) => ({ url: link.href, text: label(link) }));
+  },
+
   // The next page in this tab starts without what this one stored.
   forget() {
     try {

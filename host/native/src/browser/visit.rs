@@ -97,8 +97,9 @@ impl Visit<'_> {
             products.extend(self.take(step).await?);
         }
         let html = self.html().await?;
+        let anchors = serde_json::from_str(&self.call("anchors()").await?).unwrap_or_default();
         self.call("forget()").await?;
-        Ok(Rendered { url: self.traffic.url(), html, products })
+        Ok(Rendered { url: self.traffic.url(), html, products, anchors })
     }
 
     async fn take(&self, step: &Step) -> Result<Option<Product>, Fault> {

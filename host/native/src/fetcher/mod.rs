@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::stream;
-use http::header::ACCEPT_ENCODING;
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::ClientBuilder;
 use sitesheaf_engine::seam::{Fetcher, Request, Response};
@@ -23,6 +22,9 @@ use self::pool::Pool;
 
 /// hyper's default of 100 is too few for some sites' cookies.
 const MOST_HEADERS: usize = 256;
+/// What a body that waits for memory can have arrived unread. Its connection's window has room for a
+/// thousand, so that it holds up no other.
+const STREAM_WINDOW: u32 = 1 << 20;
 
 /// HTTP/1.1 and HTTP/2, with decompression and proxies.
 pub struct HttpFetcher {
@@ -54,6 +56,8 @@ impl HttpFetcher {
                 .tls_backend_preconfigured(tls.clone())
                 .dns_resolver(resolver.clone())
                 .redirect(reqwest::redirect::Policy::none())
+                .http2_initial_stream_window_size(STREAM_WINDOW)
+                .http2_initial_connection_window_size(STREAM_WINDOW << 10)
                 .http1_max_headers(MOST_HEADERS)
                 .http1_allow_obsolete_multiline_headers_in_responses(true)
                 .http1_ignore_invalid_headers_in_responses(true)
@@ -101,7 +105,7 @@ impl Fetcher for HttpFetcher {
         let client = self.pool_for(&request).await?.client_for(origin).map_err(failed)?;
         let mut outgoing = reqwest::Request::new(request.method, request.url.clone());
         *outgoing.headers_mut() = request.headers;
-        outgoing.headers_mut().entry(ACCEPT_ENCODING).or_insert(coding::ACCEPTED);
+        coding::offer(outgoing.headers_mut());
         *outgoing.body_mut() = (!request.body.is_empty()).then(|| request.body.into());
         let mut response = client.execute(outgoing).await.map_err(failed)?;
         let (status, mut headers) = (response.status(), std::mem::take(response.headers_mut()));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rusqlite::{Connection, Result};
+use rusqlite::{Connection, OptionalExtension, Result};
 use sitesheaf_engine::crawl::Scope;
 use sitesheaf_engine::seam::{Event, Owner, Room, Task};
 use sitesheaf_engine::{Failure, Outcome};
@@ -150,7 +150,12 @@ impl Frontier {
     }
 
     fn has(&self, db: &Connection, url: &Url) -> Result<bool> {
-        Ok(self.merges
-            && db.prepare_cached("SELECT 1 FROM urls WHERE url = ? AND wanted")?.exists([url])?)
+        Ok(self.merges && number_of(db, url)?.is_some())
     }
+}
+
+/// The number of a URL that this round has taken up.
+pub fn number_of(db: &Connection, url: &Url) -> Result<Option<u64>> {
+    let mut query = db.prepare_cached("SELECT number FROM urls WHERE url = ? AND wanted")?;
+    query.query_row([url], |row| row.get(0)).map(i64::unsigned_abs).optional()
 }

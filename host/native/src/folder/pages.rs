@@ -8,6 +8,7 @@ use sitesheaf_engine::publish::{front_matter, links, paths};
 use sitesheaf_engine::render::Product;
 use sitesheaf_engine::seam::Task;
 use sitesheaf_engine::{Failure, Fatal, Saved, address};
+use url::Url;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::files::Files;
@@ -85,13 +86,12 @@ pub fn save(
     }
 }
 
-/// Whether a page that an earlier round saved is now sent, for the time being, to one with another title.
-pub fn is_diverted(db: &Connection, task: &Task, saved: &Saved) -> Result<bool, Fatal> {
-    if !saved.is_detour || saved.url == task.url {
-        return Ok(false);
-    }
-    let query = "SELECT 1 FROM pages WHERE number = ? AND final_url IS NULL AND title != ?";
-    db.prepare_cached(query).sql()?.exists((task.index as i64, &saved.page.title)).sql()
+/// The title of the page that an earlier round found at a URL, if this one has not checked it yet.
+pub fn earlier_title(db: &Connection, url: &Url) -> Result<Option<String>, Fatal> {
+    let query = "SELECT title FROM pages JOIN urls USING (number)
+        WHERE number IN (SELECT number FROM urls WHERE url = ?1 UNION SELECT number FROM pages WHERE final_url = ?1)
+            AND coalesce(final_url, url) = ?1 AND (due OR NOT wanted)";
+    db.prepare_cached(query).sql()?.query_row([url], |row| row.get(0)).optional().sql()
 }
 
 /// What a browser's step gave, as JSON. A screenshot is saved, and gives its path.

@@ -14,12 +14,9 @@ use crate::{Job, Kind, Layout};
 /// Failures of pages that are known to link to nothing that the crawl missed: those that are gone or
 /// have moved, and those that never were pages.
 const HID_NO_LINKS: &str = "
-    error IN ('http 404', 'http 410')
-    OR error GLOB 'duplicate of *' AND EXISTS (
-        SELECT 1 FROM pages AS old, urls AS target JOIN pages AS new ON new.number = target.number
-        WHERE old.number = failures.number AND target.url = substr(error, 14) AND new.title = old.title)
+    error IN ('http 404', 'http 410') OR error GLOB 'duplicate of *'
     OR number NOT IN (SELECT number FROM pages) AND (
-        error IN ('blocked by robots.txt', 'http 200 but no content extracted') OR error GLOB 'duplicate of *'
+        error IN ('blocked by robots.txt', 'http 200 but no content extracted')
         OR error GLOB 'not html*' OR error GLOB 'out of scope*' OR error GLOB 'private address*')";
 
 /// Adds what the sources list to the round, all or none.

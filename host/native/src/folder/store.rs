@@ -15,7 +15,7 @@ use sitesheaf_engine::{Ending, Failure, Fatal, Outcome, address, lock};
 use url::Url;
 
 use super::files::Files;
-use super::frontier::Frontier;
+use super::frontier::{self, Frontier};
 use super::sinks::Sinks;
 use super::state::{Sql, count};
 use super::timeline::Timeline;
@@ -140,10 +140,6 @@ impl Run {
                 known.insert(host, template);
             }
             match result {
-                Ok(saved) if pages::is_diverted(db, task, saved)? => {
-                    let failure = Failure::Diverted(saved.url.to_string());
-                    pages::fail(db, &self.files, &self.job, task.index as i64, &failure)?
-                }
                 Ok(saved) => {
                     pages::save(db, &self.files, &self.job, (task, saved), known[host].as_ref())?
                 }
@@ -225,6 +221,16 @@ impl seam::Frontier for Store {
             run.numbering(db, |frontier| frontier.owner(db, &task, &hops, fruitful))
         })
         .await
+    }
+
+    async fn index_of(&self, url: &Url) -> Result<Option<u64>, Fatal> {
+        let url = url.clone();
+        self.blocking(move |_, db| frontier::number_of(db, &url).sql()).await
+    }
+
+    async fn earlier_title(&self, url: &Url) -> Result<Option<String>, Fatal> {
+        let url = url.clone();
+        self.blocking(move |_, db| pages::earlier_title(db, &url)).await
     }
 
     async fn acknowledge(&self, outcomes: Arc<[Outcome]>) -> Result<(), Fatal> {

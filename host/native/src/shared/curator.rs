@@ -232,7 +232,7 @@ impl SharedJob {
         let is_cut_short = status.saved + status.failed < status.admitted
             || job.selection.limit.is_some_and(|most| status.admitted >= most);
         if is_cut_short
-            || status.marks.contains_key(work::UNREAD)
+            || [work::UNREAD, work::PARTIAL].iter().any(|mark| status.marks.contains_key(*mark))
             || status.marked(mark::WARNING).next().is_some()
         {
             return Ok(true);
@@ -254,7 +254,7 @@ impl SharedJob {
             .records(false, 0)
             .try_all(|records| std::future::ready(records.iter().all(hides_no_links)));
         let earlier = match self.earlier() {
-            Some(earlier) => earlier.spec().await.ok().map(|spec| spec.job),
+            Some(earlier) => earlier.find_spec().await?.map(|spec| spec.job),
             None => None,
         };
         let is_same_ground =

@@ -89,7 +89,7 @@ impl SharedJob {
             status.marks.get(work::UNREAD).and_then(|it| it.parse().ok()).unwrap_or(0);
         record.elapsed_ms = status.updated_ms.saturating_sub(status.created_ms);
         // What the folder needs in order to try its failures again by itself.
-        if let Ok(listed) = self.load_access("listed").await {
+        if let Some(listed) = self.find_access("listed").await? {
             (record.named_origins, record.credential_origins) =
                 (listed.named, listed.credentials.origins);
             record.needs = Needs { sinks: Default::default(), ..spec.needs };

@@ -5,6 +5,7 @@
 
 mod cookies;
 mod curator;
+mod earlier;
 mod export;
 mod outlet;
 mod packed;
@@ -148,7 +149,11 @@ impl SharedJob {
     }
 
     async fn spec(&self) -> Result<Spec, Fatal> {
-        Spec::read(&self.store.jobs.definition(&self.key()).await?.ok_or_else(|| self.missing())?)
+        self.find_spec().await?.ok_or_else(|| self.missing())
+    }
+
+    async fn find_spec(&self) -> Result<Option<Spec>, Fatal> {
+        self.store.jobs.definition(&self.key()).await?.as_ref().map(Spec::read).transpose()
     }
 
     /// The saved pages or the failures after the first `skip`, a few megabytes at a time.

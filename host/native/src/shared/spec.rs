@@ -65,6 +65,7 @@ impl Spec {
     async fn of(job: &Job, access: &Access) -> Result<(Self, Vec<std::fs::File>), Fatal> {
         let mut job = Job { sinks: Vec::new(), record: Default::default(), ..job.clone() };
         (job.fetch.http_cache, job.fetch.max_age_secs, job.output.screenshots) = (None, 0, None);
+        job.sources.iter_mut().for_each(|source| source.fit_routes(&job.fetch.render));
         let mut inputs = Vec::new();
         for source in job.sources.iter_mut().filter(|it| !matches!(it, Source::Url(_))) {
             inputs.push(std::mem::replace(source, Source::Stdin).open()?);
@@ -198,7 +199,7 @@ impl SharedJob {
                 self.name
             )));
         }
-        if let Ok(mut listed) = self.load_access("listed").await {
+        if let Some(mut listed) = self.find_access("listed").await? {
             listed.credentials.renew(&access.credentials);
             self.save_access("listed", &listed).await?;
         }
@@ -284,14 +285,19 @@ impl SharedJob {
     }
 
     pub(super) async fn load_access(&self, stage: &str) -> Result<Access, Fatal> {
+        self.find_access(stage).await?.ok_or_else(|| self.missing())
+    }
+
+    pub(super) async fn find_access(&self, stage: &str) -> Result<Option<Access>, Fatal> {
         let stored = self.store.jobs.get("", &format!("secrets {} {stage}", self.key())).await?;
+        let Some(stored) = stored else { return Ok(None) };
         let Secrets { credentials, named, proxy, sinks, queue } =
-            serde_json::from_str(&stored.ok_or_else(|| self.missing())?).map_err(damaged)?;
+            serde_json::from_str(&stored).map_err(damaged)?;
         let credentials = Credentials::from_portable(
             credentials,
             UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
         );
-        Ok(Access { credentials, named, proxy, sinks, queue, ..Access::default() })
+        Ok(Some(Access { credentials, named, proxy, sinks, queue, ..Access::default() }))
     }
 
     pub(super) async fn delete_round(&self) -> Result<(), Fatal> {

@@ -11,9 +11,11 @@ use sitesheaf_engine::page::Link;
 use sitesheaf_engine::seam::{Sink, Task};
 use sitesheaf_engine::shared::{Duties, Holder, PageSink, Rules, Shift, mark};
 use sitesheaf_engine::{Failure, Fatal, Saved};
+use url::Url;
 
 use super::cookies::Cookies;
 use super::curator::Curator;
+use super::earlier::Titles;
 use super::outlet::Outlet;
 use super::packed;
 use super::spec::Spec;
@@ -24,6 +26,8 @@ use crate::{Access, HttpFetcher, Kind, Scraper, Seams, Source, stores};
 
 /// The mark that counts the sitemaps that could not be read in full.
 pub const UNREAD: &str = "unread";
+/// The mark that says that the sources may leave out pages that exist.
+pub const PARTIAL: &str = "partial";
 const SEEDS: &str = "seeds";
 const COOKIE_INTERVAL: Duration = Duration::from_millis(200);
 /// How long a worker waits for a job that was started at the same moment.
@@ -50,6 +54,7 @@ struct Hand<'a> {
     scraper: &'a Scraper,
     access: &'a Access,
     outlet: &'a Outlet,
+    titles: Titles,
 }
 
 impl Worker {
@@ -107,6 +112,7 @@ impl Worker {
                 scraper: &scraper,
                 access: &access,
                 outlet: &outlet,
+                titles: Titles::default(),
             },
             last_lease: None,
         };
@@ -202,6 +208,9 @@ impl Duties for Hand<'_> {
         if report.faults > 0 {
             shift.store.mark(shift.job, UNREAD, Some(&report.faults.to_string())).await?;
         }
+        if report.is_partial {
+            shift.store.mark(shift.job, PARTIAL, Some("")).await?;
+        }
         let credentials = shift.client.credentials().clone();
         let named = shift.client.named_origins().clone();
         self.shared
@@ -214,6 +223,10 @@ impl Duties for Hand<'_> {
             seeds.extend(urls.into_iter().filter(|_| job.crawl().is_some()));
         }
         shift.store.put(shift.job, SEEDS, Some(&serde_json::json!(seeds).to_string())).await
+    }
+
+    async fn earlier_title(&self, url: &Url) -> Result<Option<String>, Fatal> {
+        self.titles.at(self.shared, url).await
     }
 
     async fn pack(

@@ -3,9 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use async_trait::async_trait;
-use sitesheaf_engine::shared::{Definition, Entry, Holder, JobStore, Lease, Record, Status};
-use sitesheaf_engine::{Fatal, lock};
+use sitesheaf_engine::shared::{Holder, JobStore, Lease, Record, Status};
+use sitesheaf_engine::{Fatal, forward, lock};
 use tokio::time::timeout;
 
 use crate::address::Address;
@@ -37,6 +36,10 @@ impl ServiceBus {
     /// Later ones are kept for the next call. The default is 100 ms.
     pub fn waiting(self, wait: Duration) -> Self {
         Self { wait, ..self }
+    }
+
+    fn forward<F>(&self, call: impl FnOnce() -> F) -> F {
+        call()
     }
 
     fn current(&self) -> Option<Arc<Line>> {
@@ -117,37 +120,9 @@ impl ServiceBus {
     }
 }
 
-/// `async_trait` has to see the methods, so the macro writes the whole block.
-macro_rules! job_store {
-    (passed on { $($name:ident($($argument:ident: $kind:ty),*) -> $value:ty;)* } $($own:tt)*) => {
-        #[async_trait]
-        impl JobStore for ServiceBus {
-            $(async fn $name(&self, $($argument: $kind),*) -> Result<$value, Fatal> {
-                self.inner.$name($($argument),*).await
-            })*
-
-            $($own)*
-        }
-    };
-}
-
-job_store! {
-    passed on {
-        create(job: &str, definition: &Definition) -> Definition;
-        definition(job: &str) -> Option<Definition>;
-        status(job: &str) -> Option<Status>;
-        jobs() -> Vec<Status>;
-        mark(job: &str, name: &str, value: Option<&str>) -> ();
-        delete(job: &str) -> ();
-        admit(job: &str, entries: &[Entry]) -> ();
+forward! {
+    job store [impl JobStore for ServiceBus] {
         admit_listed(job: &str, urls: &[String]) -> ();
-        seen(job: &str, url: &str, claim: Option<u64>) -> Option<u64>;
-        records(job: &str, are_saved: bool, skip: u64, count: usize, bytes: usize) -> Vec<Record>;
-        unfinished(job: &str, after: u64, count: usize) -> Vec<(u64, String)>;
-        workers(job: &str) -> Vec<(String, u64)>;
-        hold(job: &str, holder: Holder<'_>) -> bool;
-        get(job: &str, key: &str) -> Option<String>;
-        put(job: &str, key: &str, value: Option<&str>) -> ();
     }
 
     async fn lease(&self, job: &str, holder: Holder<'_>, count: usize) -> Result<Vec<Lease>, Fatal> {
@@ -194,9 +169,5 @@ job_store! {
         self.inner.complete(job, records).await?;
         let Some(line) = self.current() else { return Ok(()) };
         self.on(&line, async { line.inbox.lock().await.settle(job, records).await }).await
-    }
-
-    fn max_body_bytes(&self) -> usize {
-        self.inner.max_body_bytes()
     }
 }

@@ -15,6 +15,7 @@ use axum::serve::ListenerExt;
 use futures::{FutureExt, StreamExt};
 use http::StatusCode;
 use sitesheaf::Fatal;
+use sitesheaf::engine::{Allowance, Budget};
 use sitesheaf_api::{Api, ApiError, RouteName};
 use tokio::net::TcpSocket;
 
@@ -44,6 +45,8 @@ struct Server {
     api: Arc<Api>,
     mcp: OverHttp,
     metrics: Metrics,
+    /// For the requests' own bodies, which are held while their pages are fetched.
+    bodies: Arc<Budget>,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<Exit> {
@@ -62,7 +65,8 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     let stop = signals::stop()?.boxed().shared();
     say(format_args!("Listening on http://{}", listener.local_addr()?));
 
-    let server = Arc::new(Server { api: api.clone(), mcp, metrics: Metrics::new() });
+    let server =
+        Arc::new(Server { api: api.clone(), mcp, metrics: Metrics::new(), bodies: Arc::default() });
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     let serving = axum::serve(listener, Router::new().fallback(answer).with_state(server))
         .with_graceful_shutdown(stop.clone());
@@ -127,7 +131,9 @@ impl Server {
                 "the request's body did not arrive in time",
             )
         };
-        let body = tokio::time::timeout(BODY_TIME, self.read(body)).await.map_err(late)??;
+        let mut allowance = self.bodies.allowance();
+        let reading = self.read(body, &mut allowance);
+        let body = tokio::time::timeout(BODY_TIME, reading).await.map_err(late)??;
         Ok(match head.uri.path() {
             "/metrics" => self.metrics.response(&self.api.jobs().await?),
             "/mcp" | "/mcp/" => {
@@ -140,11 +146,14 @@ impl Server {
         })
     }
 
-    async fn read(&self, body: Body) -> Result<Bytes, ApiError> {
+    async fn read(&self, body: Body, allowance: &mut Allowance) -> Result<Bytes, ApiError> {
         let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
         while let Some(chunk) = chunks.next().await {
             bytes.extend_from_slice(&chunk.map_err(ApiError::bad)?);
             self.api.check_size(bytes.len() as u64)?;
+            if !allowance.covers(bytes.len()) {
+                allowance.wait().await;
+            }
         }
         Ok(bytes.into())
     }

@@ -10,6 +10,7 @@ mod text;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OptionalExtension};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use sitesheaf_engine::Fatal;
 
@@ -199,38 +200,47 @@ impl Sinks {
 struct Columns(Option<Vec<String>>);
 
 impl Columns {
-    const CHANGE: usize = 1;
+    fn names(&self) -> Vec<String> {
+        self.names_after(&["url", "change"])
+    }
 
     /// A field keeps its name, and our own column gives way.
-    fn names(&self) -> Vec<String> {
+    fn names_after(&self, lead: &[&str]) -> Vec<String> {
         let Some(fields) = &self.0 else {
-            return ["url", "change", "title", "markdown"].map(String::from).into();
+            return lead.iter().chain(&["title", "markdown"]).map(|it| it.to_string()).collect();
         };
-        let own = |name: &str| {
+        let own = |&name: &&str| {
             let taken = fields.iter().any(|field| field.eq_ignore_ascii_case(name));
             if taken { format!("page_{name}") } else { name.into() }
         };
-        [own("url"), own("change")].into_iter().chain(fields.iter().cloned()).collect()
+        lead.iter().map(own).chain(fields.iter().cloned()).collect()
     }
 
     /// A page that had records and now has none gets one row of nulls, which says so.
     fn rows(&self, item: &Item) -> Vec<Vec<Value>> {
         let lead = [item.url.as_str(), &item.change].map(Value::from);
-        let Some(fields) = &self.0 else {
+        if self.0.is_none() {
             return vec![
                 [lead, [item.title.clone().into(), item.markdown.clone().into()]].concat(),
             ];
-        };
-        let data = item.data.as_ref().and_then(|data| serde_json::from_str(data.get()).ok());
-        let mut records: Vec<Map<String, Value>> = data.unwrap_or_default();
-        if records.is_empty() && item.change != "new" {
-            records.push(Map::new());
         }
+        self.record_rows(&lead, item.data.as_deref(), usize::from(item.change != "new"))
+    }
+
+    /// Each record's fields after the `lead` cells, with rows of nulls to make up the `least`.
+    fn record_rows(
+        &self,
+        lead: &[Value],
+        data: Option<&RawValue>,
+        least: usize,
+    ) -> Vec<Vec<Value>> {
+        let records = data.and_then(|data| serde_json::from_str(data.get()).ok());
+        let mut records: Vec<Map<String, Value>> = records.unwrap_or_default();
+        records.resize_with(records.len().max(least), Map::new);
         let row = |mut record: Map<_, _>| {
-            lead.iter()
-                .cloned()
-                .chain(fields.iter().map(|name| record.remove(name).unwrap_or_default()))
-                .collect()
+            let fields =
+                self.0.iter().flatten().map(|name| record.remove(name).unwrap_or_default());
+            lead.iter().cloned().chain(fields).collect()
         };
         records.into_iter().map(row).collect()
     }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use sitesheaf_engine::Fatal;
 
 use super::{Columns, Item, Target, cell};
@@ -52,9 +53,7 @@ impl TextFile {
         let Some(columns) = &self.columns else {
             return Ok((serde_json::to_string(item)? + "\n").into());
         };
-        let rows = columns.rows(item).into_iter();
-        let rows = rows.map(|row| csv_row(row.into_iter().map(|it| cell(it).unwrap_or_default())));
-        Ok(rows.collect::<io::Result<Vec<_>>>()?.concat())
+        csv_rows(columns.rows(item))
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -84,20 +83,18 @@ pub struct Table(Columns);
 impl Table {
     pub fn start(fields: &[String], out: &mut dyn Write) -> io::Result<Self> {
         let columns = Columns(Some(fields.into()));
-        let mut names = columns.names();
-        names.remove(Columns::CHANGE);
-        out.write_all(&csv_row(names.into_iter())?).map(|()| Self(columns))
+        out.write_all(&csv_row(columns.names_after(&["url"]).into_iter())?).map(|()| Self(columns))
     }
 
     pub fn add(&self, result: UrlResult, out: &mut dyn Write) -> io::Result<()> {
-        let UrlResult { url, data, error } = result;
-        let (index, change, title, markdown) = (0, "new".into(), None, None);
-        for mut row in self.0.rows(&Item { url, index, change, title, markdown, data, error }) {
-            row.remove(Columns::CHANGE);
-            out.write_all(&csv_row(row.into_iter().map(|it| cell(it).unwrap_or_default()))?)?;
-        }
-        Ok(())
+        let rows = self.0.record_rows(&[result.url.into()], result.data.as_deref(), 0);
+        out.write_all(&csv_rows(rows)?)
     }
+}
+
+fn csv_rows(rows: Vec<Vec<Value>>) -> io::Result<Vec<u8>> {
+    let text = |row: Vec<_>| csv_row(row.into_iter().map(|it| cell(it).unwrap_or_default()));
+    Ok(rows.into_iter().map(text).collect::<io::Result<Vec<_>>>()?.concat())
 }
 
 fn csv_row(cells: impl Iterator<Item = String>) -> io::Result<Vec<u8>> {
