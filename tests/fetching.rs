@@ -292,3 +292,16 @@ fn a_choice_of_content_codings_stands_if_they_can_be_undone() {
         assert!(site.requests("/a")[0].headers["accept-encoding"].contains(sent));
     }
 }
+
+#[test]
+fn more_large_pages_than_fit_in_memory_at_once_are_all_saved() {
+    static ASKED: AtomicUsize = AtomicUsize::new(0);
+    let large = gzip(article("Large", &format!("<!--{}-->", " ".repeat(8 << 20))).as_bytes());
+    let site = Server::site(48, move |_| {
+        ASKED.fetch_add(1, SeqCst);
+        wait_until(|| ASKED.load(SeqCst) >= 48);
+        Reply::html(large.clone()).header("Content-Encoding", "gzip")
+    });
+    let line = format!("sheaf bulk {} --out out --concurrency 48 --retries 0", site.base);
+    Scratch::new().run(&line).exits(0).says("48 saved");
+}

@@ -327,7 +327,8 @@ fn an_empty_source_among_others_removes_nothing() {
 #[test]
 fn a_shared_rerun_saves_no_sign_in_page_round_after_round() {
     let site = Server::site(2, |Request { path, repeats, .. }| match (path.as_str(), repeats) {
-        ("/p/0", 1 | 2) => Reply::redirect("/gate"),
+        ("/p/0", _) => Reply::redirect("/p/0/"),
+        ("/p/0/", 1 | 2) => Reply::redirect("/gate"),
         (path, _) => Reply::page(path),
     });
     let dir = Scratch::new();

@@ -108,9 +108,10 @@ def test_a_scrape_is_told_of_a_pause_that_it_cannot_wait_out(launch, site, refus
     host.wait(started, lambda _: site.hits(refused))
     for url in urls:
         answer = host.call("POST", "/v2/scrape", {"url": url, "timeout": 300_000})
-    assert (answer.status_code, answer.json()["code"]) == (429, "HOST_PAUSED")
-    assert f"ends in {answer.headers['Retry-After']} s" in answer.json()["error"]
-    assert 300 < int(answer.headers["Retry-After"]) <= 501 and not site.hits("/p/1")
+        assert (answer.status_code, answer.json()["code"]) == (429, "HOST_PAUSED")
+        seconds = int(answer.headers["Retry-After"])
+        assert f"ends in {seconds} s" in answer.json()["error"] and 300 < seconds <= 501
+    assert not site.hits("/p/1")
     assert host.ok("GET", started["url"])["status"] == "scraping"
 
 

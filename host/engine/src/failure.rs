@@ -74,9 +74,6 @@ impl Failure {
     /// The reason under which a stored duplicate is counted.
     pub const DUPLICATE: &str = "duplicate";
 
-    /// The reason under which a stored [`Self::Diverted`] is counted.
-    pub const DIVERTED: &str = "diverted";
-
     /// The failure that has this text, as far as a store of results tells failures apart.
     pub fn from_text(text: String) -> Self {
         match text.strip_prefix("http ").and_then(|status| status.parse().ok()) {

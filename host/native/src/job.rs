@@ -130,8 +130,7 @@ impl Job {
 
     /// How one of its sources is read.
     pub(crate) fn input(&self, source: &Source) -> Result<Input, Fatal> {
-        let mut source = source.clone();
-        source.fit_routes(&self.fetch.render);
+        let source = source.fitted_to(&self.fetch.render);
         match (&source, &self.kind) {
             (Source::Url(seed), Kind::Crawl(_)) => Ok(Input::Pages(vec![seed.to_string()])),
             (Source::Url(url), Kind::Validate) => Ok(Input::RemoteOrPage(url.clone())),
@@ -161,19 +160,18 @@ impl Job {
     pub(crate) fn follow(&mut self, stored: &Self, is_rerun: bool) -> Result<(), Fatal> {
         let [bounds, stored_bounds] =
             [&*self, stored].map(|job| job.crawl().map(|crawl| &crawl.bounds));
-        // Sources are the same whether or not a run renders, and so keeps their routes.
+        // A resumed job may begin to render. Only a batch's results are looked up by their routes.
         let [sources, stored_sources] = [&*self, stored].map(|job| {
-            let mut sources = job.sources.clone();
-            sources.iter_mut().for_each(|source| source.fit_routes(&Render::default()));
-            sources
+            let render =
+                if job.kind == Kind::Batch { &job.fetch.render } else { &Render::default() };
+            Vec::from_iter(job.sources.iter().map(|source| source.fitted_to(render)))
         });
-        let is_other_batch = self.kind == Kind::Batch && self.sources != stored.sources;
         let differences = [
             (self.output.layout != stored.output.layout, "another --layout"),
             (self.output.front_matter != stored.output.front_matter, "no --front-matter"),
             (self.extract.format != stored.extract.format, "no --no-content"),
             (self.kind.name() != stored.kind.name(), "another command"),
-            (sources != stored_sources || is_other_batch, "other sources"),
+            (sources != stored_sources, "other sources"),
             (
                 self.selection != stored.selection,
                 "another --include, --limit, --seed or --no-shuffle",

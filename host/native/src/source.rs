@@ -57,16 +57,18 @@ impl Source {
         }
     }
 
-    /// Drops the routes of apps, unless pages are rendered.
-    pub fn fit_routes(&mut self, render: &Render) {
-        let urls = match self {
+    /// Without the routes of apps, unless pages are rendered.
+    pub fn fitted_to(&self, render: &Render) -> Self {
+        let mut fitted = self.clone();
+        let urls = match &mut fitted {
             Self::Url(url) => std::slice::from_mut(url),
             Self::Pages(urls) => urls,
-            Self::File(_) | Self::Stdin => return,
+            Self::File(_) | Self::Stdin => &mut [],
         };
         for url in urls.iter_mut().filter(|it| it.fragment().is_some_and(|it| !render.keeps(it))) {
             url.set_fragment(None);
         }
+        fitted
     }
 
     pub fn open(&self) -> Result<Input, Fatal> {

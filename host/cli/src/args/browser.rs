@@ -27,12 +27,6 @@ pub struct BrowserArgs {
 }
 
 impl BrowserArgs {
-    /// Whether these flags ask for any page to be rendered.
-    pub fn is_on(&self) -> bool {
-        self.render
-            .map_or(self.wait_for.is_some() || !self.cdp_url.is_empty(), |it| it != Mode::Never)
-    }
-
     pub fn apply(self, render: &mut Render, choice: &mut BrowserChoice) -> Result<(), Fatal> {
         let implied = match () {
             () if self.wait_for.is_some() => Mode::Always,

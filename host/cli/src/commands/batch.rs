@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use sitesheaf::engine::page::{Format, Options};
-use sitesheaf::engine::render::{Mode, Step};
+use sitesheaf::engine::render::{Mode, Render, Step};
 use sitesheaf::engine::{Fatal, address};
 use sitesheaf::{Access, Kind, Results, Source, UrlResult, file_error};
 use url::Url;
@@ -54,9 +54,14 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
 
     let strict = args.job.strict;
     let mut plan = args.job.plan(Kind::Batch, &[], false)?;
-    let renders = step.is_some() || !cdp_urls.is_empty() || args.browser.is_on();
+    let render = &mut plan.job.fetch.render;
+    if step.is_some() || !cdp_urls.is_empty() {
+        render.mode = Mode::Always;
+    }
+    (render.steps, plan.access.browser.cdp_urls) = (Vec::from_iter(step), cdp_urls);
+    args.browser.apply(render, &mut plan.access.browser)?;
     let entries: Vec<_> =
-        texts.into_iter().map(|text| Entry::new(text, &mut plan.access, renders)).collect();
+        texts.into_iter().map(|text| Entry::new(text, &mut plan.access, render)).collect();
     let urls: Vec<_> = entries.iter().filter_map(|entry| entry.url.clone()).collect();
     let bad = entries.len() - urls.len();
     if urls.is_empty() {
@@ -72,12 +77,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     plan.resume_with += &format!(" {}", quoted(&args.file));
     let job = &mut plan.job;
     (job.sources, job.extract, job.selection.shuffle) = (vec![Source::Pages(urls)], extract, false);
-    if step.is_some() || !cdp_urls.is_empty() {
-        job.fetch.render.mode = Mode::Always;
-    }
-    (job.fetch.render.steps, job.output.screenshots) = (Vec::from_iter(step), screenshots);
-    plan.access.browser.cdp_urls = cdp_urls;
-    args.browser.apply(&mut job.fetch.render, &mut plan.access.browser)?;
+    job.output.screenshots = screenshots;
     args.sinks.apply(job, &mut plan.access)?;
     args.plugins.apply(&mut job.plugins);
     set(&mut job.fetch.concurrency, concurrency.map(|it| it.get().into()));
@@ -131,11 +131,11 @@ impl Operation {
 }
 
 impl Entry {
-    fn new(text: String, access: &mut Access, renders: bool) -> Self {
-        let Ok(Source::Url(mut url)) = Source::parse(text.trim()) else {
+    fn new(text: String, access: &mut Access, render: &Render) -> Self {
+        let Ok(Source::Url(mut url)) = Source::parse(text.trim()).map(|it| it.fitted_to(render))
+        else {
             return Self { shown: address::mask_logins(&text), url: None };
         };
-        url.set_fragment(address::route(&text).filter(|_| renders));
         let shown = if access.credentials.take_login(&mut url) { url.to_string() } else { text };
         Self { shown, url: Some(url) }
     }

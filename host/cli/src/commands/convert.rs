@@ -80,7 +80,7 @@ pub async fn run(mut args: Args) -> anyhow::Result<Exit> {
     args.base_url.as_mut().map(address::strip_login);
     let mut settings = args.fetch.into_settings()?;
     args.browser.apply(&mut settings.render, &mut access.browser)?;
-    sources[0].fit_routes(&settings.render);
+    sources[0] = sources[0].fitted_to(&settings.render);
     if settings.render.mode != Mode::Never && !matches!(sources[0], Source::Url(_)) {
         bail!(Fatal::Usage(
             "only a page that has a URL can be rendered: serve the file, and give its address"

@@ -65,7 +65,7 @@ impl Spec {
     async fn of(job: &Job, access: &Access) -> Result<(Self, Vec<std::fs::File>), Fatal> {
         let mut job = Job { sinks: Vec::new(), record: Default::default(), ..job.clone() };
         (job.fetch.http_cache, job.fetch.max_age_secs, job.output.screenshots) = (None, 0, None);
-        job.sources.iter_mut().for_each(|source| source.fit_routes(&job.fetch.render));
+        job.sources = job.sources.iter().map(|it| it.fitted_to(&job.fetch.render)).collect();
         let mut inputs = Vec::new();
         for source in job.sources.iter_mut().filter(|it| !matches!(it, Source::Url(_))) {
             inputs.push(std::mem::replace(source, Source::Stdin).open()?);
