@@ -21,6 +21,10 @@ pub enum Failure {
     Status(u16),
     #[error("host asks for too long a wait: {asked} s, over the limit of {limit} s")]
     LongWait { asked: u64, limit: u64 },
+    #[error(
+        "host is paused: {host} asked for a wait, by Retry-After or Crawl-delay, that ends in {secs} s, which is past the timeout"
+    )]
+    Paused { host: String, secs: u64 },
     #[error("too many redirects: over {0}")]
     TooManyRedirects(usize),
     #[error("bad redirect: {0}")]

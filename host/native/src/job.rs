@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sitesheaf_engine::crawl::Crawl;
 use sitesheaf_engine::page::Options;
+use sitesheaf_engine::render::Render;
 use sitesheaf_engine::seam::Parser;
 use sitesheaf_engine::sources::Input;
 use sitesheaf_engine::{Fatal, FetchSettings, Selection, Work, address};
@@ -129,7 +130,8 @@ impl Job {
 
     /// How one of its sources is read.
     pub(crate) fn input(&self, source: &Source) -> Result<Input, Fatal> {
-        match (source, &self.kind) {
+        let source = source.fitted_to(&self.fetch.render);
+        match (&source, &self.kind) {
             (Source::Url(seed), Kind::Crawl(_)) => Ok(Input::Pages(vec![seed.to_string()])),
             (Source::Url(url), Kind::Validate) => Ok(Input::RemoteOrPage(url.clone())),
             _ => source.open(),
@@ -158,12 +160,18 @@ impl Job {
     pub(crate) fn follow(&mut self, stored: &Self, is_rerun: bool) -> Result<(), Fatal> {
         let [bounds, stored_bounds] =
             [&*self, stored].map(|job| job.crawl().map(|crawl| &crawl.bounds));
+        // A resumed job may begin to render. Only a batch's results are looked up by their routes.
+        let [sources, stored_sources] = [&*self, stored].map(|job| {
+            let render =
+                if job.kind == Kind::Batch { &job.fetch.render } else { &Render::default() };
+            Vec::from_iter(job.sources.iter().map(|source| source.fitted_to(render)))
+        });
         let differences = [
             (self.output.layout != stored.output.layout, "another --layout"),
             (self.output.front_matter != stored.output.front_matter, "no --front-matter"),
             (self.extract.format != stored.extract.format, "no --no-content"),
             (self.kind.name() != stored.kind.name(), "another command"),
-            (self.sources != stored.sources, "other sources"),
+            (sources != stored_sources, "other sources"),
             (
                 self.selection != stored.selection,
                 "another --include, --limit, --seed or --no-shuffle",
