@@ -299,6 +299,7 @@ def test_serve_renders_when_the_operator_says_so(launch, site):
     actions = [
         {"type": "click", "selector": "#q"},
         {"type": "write", "text": "Typed"},
+        {"type": "press", "key": "."},
         {"type": "press", "key": "Enter"},
         {"type": "scroll", "direction": "down"},
         {"type": "executeJavascript", "script": "q.value"},
@@ -306,7 +307,7 @@ def test_serve_renders_when_the_operator_says_so(launch, site):
     ]
     document = host.scrape(site.url(), actions=actions, formats=["markdown", "screenshot"])
     assert document["markdown"].startswith("# Typed")
-    assert document["actions"]["javascriptReturns"] == [{"type": "string", "value": "Typed"}]
+    assert document["actions"]["javascriptReturns"] == [{"type": "string", "value": "Typed."}]
     assert "<h1>Typed" in document["actions"]["scrapes"][0]["html"]
     assert size_of(base64.b64decode(document["screenshot"].split(",")[1])) == (1280, 800)
     missing = {"url": site.url(), "actions": [{"type": "click", "selector": ".no"}]}
@@ -335,3 +336,36 @@ def test_bulk_and_crawl_save_each_route(sheaf, site):
         files = (sheaf.folder / words[-1].removeprefix("--out=")).glob("*.md")
         headings = sorted(it.read_text().splitlines()[0] for it in files)
         assert headings == ["# At", "# At #!/b", "# At #/a"]
+
+
+def test_a_service_worker_does_not_answer_for_later_pages(sheaf, site):
+    worker = "onfetch = it => it.respondWith(new Response('Offline'))"
+    site.pages["/sw.js"] = Reply(worker, headers={"Content-Type": "text/javascript"})
+    register = "navigator.serviceWorker?.register('/sw.js');"
+    site.pages |= {f"/{name}": shell(f"{register} draw('{name}')") for name in "ABC"}
+    urls = [site.url(f"/{name}") for name in "ABC"]
+    texts = sheaf.batch(urls, flags=["--render=always"], concurrency=1)
+    assert [text[0] for text in texts] == list("ABC") and site.hits("/sw.js") == []
+
+
+def test_a_site_without_https_keeps_its_scripts(sheaf, site, running):
+    """The loopback site stands as the proxy, since Chromium upgrades only public names."""
+    origin = "http://shop.example.com"
+    site.pages[f"{origin}/"] = shell("", "<script defer src=/app.js></script>")
+    site.pages[f"{origin}/app.js"] = Reply(
+        "draw('Old')", headers={"Content-Type": "text/javascript"}
+    )
+    for browser in ["--render=always", f"--cdp-url={running()[1]}"]:
+        assert sheaf.run("convert", origin, "--proxy", site.base, browser).startswith("# Old")
+
+
+def test_pages_that_bend_their_surroundings_are_still_read(sheaf, site):
+    moved = "history.replaceState(0, '', '/docs/intro'); root.innerHTML = '<p><a href=next>On</a>'"
+    site.pages |= {
+        "/sandboxed": Reply(article("Boxed"), headers={"Content-Security-Policy": "sandbox"}),
+        "/global": shell("var performance = 1; draw('Global')"),
+        "/moved": shell(moved),
+    }
+    wanted = {"/sandboxed": "# Boxed", "/global": "# Global", "/moved": site.url("/docs/next")}
+    for path, text in wanted.items():
+        assert text in sheaf.run("convert", site.url(path), "--render=always")

@@ -24,6 +24,10 @@ def test_a_batch_accounts_for_every_url(api, site):
     assert failed["robotsBlocked"] == [site.url("/hidden")]
     page = api.ok("GET", started["url"] + "?skip=30&limit=4")
     assert len(page["data"]) == 4 and page["next"].endswith("?skip=34&limit=4")
+    proxies = {"Proto": "https, http", "Host": "outer.test, inner.test", "Prefix": "/sheaf/"}
+    headers = {f"X-Forwarded-{name}": value for name, value in proxies.items()}
+    page = api.ok("GET", started["url"] + "?limit=4", headers=headers)
+    assert page["next"].startswith("https://outer.test/sheaf/v2/batch/scrape/")
 
 
 def test_a_crawl_keeps_to_its_bounds(api, site, sites):

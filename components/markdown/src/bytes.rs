@@ -1,19 +1,5 @@
 //! Classes of bytes and characters, as Markdown's grammar sees them.
 
-/// A table that is true for the given bytes.
-pub const fn set(groups: &[&[u8]]) -> [bool; 256] {
-    let (mut table, mut group) = ([false; 256], 0);
-    while group < groups.len() {
-        let mut at = 0;
-        while at < groups[group].len() {
-            table[groups[group][at] as usize] = true;
-            at += 1;
-        }
-        group += 1;
-    }
-    table
-}
-
 /// As `str::contains`, which takes long to prepare each search.
 pub fn has(text: &str, part: &str) -> bool {
     memchr::arch::all::rabinkarp::Finder::new(part.as_bytes())

@@ -3,9 +3,7 @@
 use sitesheaf_html::scan::{self, is, within};
 use url::{Position, Url};
 
-use crate::bytes::{has, set};
-
-static IN_LABEL: [bool; 256] = set(&[b"abcdefghijklmnopqrstuvwxyz0123456789-"]);
+use crate::bytes::has;
 
 /// A base address, cut once into the pieces that links are joined to.
 pub struct Joiner<'a> {
@@ -90,7 +88,7 @@ fn is_plain_host(host: &str) -> bool {
         last = label;
         !label.is_empty()
             && !label.starts_with(b"xn--")
-            && label.iter().all(|&byte| IN_LABEL[usize::from(byte)])
+            && label.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
     });
     plain && last[0].is_ascii_lowercase()
 }

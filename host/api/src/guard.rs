@@ -18,6 +18,11 @@ pub(crate) fn header(head: &Parts, name: impl http::header::AsHeaderName) -> Opt
     head.headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
+/// What the proxy nearest to the caller put in an `X-Forwarded-` header. Later ones add to it.
+pub(crate) fn forwarded<'a>(head: &'a Parts, name: &str) -> Option<&'a str> {
+    header(head, name)?.split(',').next().map(str::trim)
+}
+
 /// The name that the caller used for this server.
 pub(crate) fn host(head: &Parts) -> &str {
     header(head, HOST).or(head.uri.authority().map(Authority::as_str)).unwrap_or_default()
@@ -86,7 +91,7 @@ fn is_from_elsewhere(head: &Parts) -> bool {
     match (header(head, HeaderName::from_static("sec-fetch-site")), header(head, ORIGIN)) {
         (Some(site), _) => !matches!(site, "same-origin" | "none"),
         (None, Some(origin)) => {
-            let names = [Some(host(head)), header(head, "x-forwarded-host")];
+            let names = [Some(host(head)), forwarded(head, "x-forwarded-host")];
             origin.split_once("://").is_none_or(|(_, name)| !names.contains(&Some(name)))
         }
         (None, None) => false,

@@ -178,9 +178,12 @@ impl Call<'_> {
     }
 
     fn absolute(&self, path: &str) -> String {
-        let scheme = guard::header(self.head, "x-forwarded-proto").or(self.head.uri.scheme_str());
-        let host = guard::header(self.head, "x-forwarded-host").unwrap_or(guard::host(self.head));
-        format!("{}://{host}{path}", scheme.unwrap_or("http"))
+        let [scheme, host, prefix] =
+            ["x-forwarded-proto", "x-forwarded-host", "x-forwarded-prefix"]
+                .map(|name| guard::forwarded(self.head, name));
+        let scheme = scheme.or(self.head.uri.scheme_str()).unwrap_or("http");
+        let prefix = prefix.unwrap_or_default().trim_end_matches('/');
+        format!("{scheme}://{}{prefix}{path}", host.unwrap_or(guard::host(self.head)))
     }
 
     fn placed(&self, started: Started) -> Started {

@@ -9,10 +9,9 @@ use futures::future::{Fuse, FusedFuture};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select_biased};
 
-use crate::crawl::twins::Twins;
 use crate::page::Options;
 use crate::seam::{Frontier, Parser, Room, Sink, Task};
-use crate::visit::{ParseRoom, visit};
+use crate::visit::{ParseRoom, Twins, visit};
 use crate::{Client, Fatal, Outcome, address};
 
 /// Outcomes are stored once there are this many, or once the first has waited this long.

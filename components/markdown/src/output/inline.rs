@@ -7,8 +7,7 @@ use std::fmt::Write;
 
 use super::emphasis::{Delimiter, Settler};
 use super::escape::{self, Context, Hazard};
-use super::runs::{self, STOPS};
-use super::{Leaf, Line, Output};
+use super::{Leaf, Line, Output, runs};
 use crate::bytes::{is_unprintable, longest_run};
 
 /// Marks nested deeper than this are not written.
@@ -122,7 +121,7 @@ impl Output {
             if self.inline.fresh_line {
                 self.inline.lines.push(at);
             }
-            if first.is_ascii() && STOPS[first as usize] {
+            if first.is_ascii() && runs::stops_at(first as u8) {
                 self.inline.hazards.push(Hazard { at, in_link: self.inline.in_link });
             } else if self.would_extend_brackets(first) {
                 self.inline.hazards.push(Hazard { at, in_link: false });

@@ -4,7 +4,6 @@
 mod calendar;
 mod scope;
 mod traps;
-pub(crate) mod twins;
 
 use serde::{Deserialize, Serialize};
 

@@ -35,8 +35,9 @@ const FLAGS: &str = "--headless --remote-debugging-pipe --no-startup-window --no
     --disable-background-timer-throttling --disable-backgrounding-occluded-windows --disable-renderer-backgrounding
     --disable-hang-monitor --disable-back-forward-cache --disable-ipc-flooding-protection
     --force-webrtc-ip-handling-policy=disable_non_proxied_udp --webrtc-ip-handling-policy=disable_non_proxied_udp
-    --disable-features=Translate,MediaRouter,OptimizationHints,PaintHolding,RenderDocument,SpareRendererForSitePerProcess,\
-    WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI";
+    --disable-features=HttpsUpgrades,Translate,MediaRouter,OptimizationHints,PaintHolding,RenderDocument,\
+    SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,\
+    WebUIReloadButton,PreloadTopChromeWebUI";
 /// The browser reaches nothing by itself.
 const NO_NAMES: &str = "--host-resolver-rules=MAP * ~NOTFOUND";
 

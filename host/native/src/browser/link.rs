@@ -70,6 +70,28 @@ struct Said {
     message: String,
 }
 
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Asks a DevTools endpoint for the address of its WebSocket.
+async fn socket_of(endpoint: &Url, tls: rustls::ClientConfig) -> Result<Url, AnyError> {
+    let mut about = endpoint.clone();
+    let root = endpoint.path().trim_end_matches('/').trim_end_matches("/json/version");
+    about.set_path(&format!("{root}/json/version"));
+    let client = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy().build()?;
+    let ask = async |url: &Url| client.get(url.clone()).send().await.map_err(|it| it.without_url());
+    let mut answer = ask(&about).await?;
+    // Chromium answers to no name but `localhost`, and so not to its container's.
+    if let (500, Some(reached)) = (answer.status().as_u16(), answer.remote_addr())
+        && about.set_ip_host(reached.ip()).is_ok()
+    {
+        answer = ask(&about).await?;
+    }
+    let body = async { answer.error_for_status()?.bytes().await };
+    let about: serde_json::Value =
+        serde_json::from_slice(&body.await.map_err(reqwest::Error::without_url)?)?;
+    Ok(about["webSocketDebuggerUrl"].as_str().ok_or("it is no DevTools endpoint")?.parse()?)
+}
+
 impl Link {
     /// Over pipes, which unlike a port are closed to the machine's other users.
     pub fn launch(program: &Path) -> std::io::Result<Arc<Self>> {
@@ -87,29 +109,11 @@ impl Link {
         Ok(link)
     }
 
-    pub async fn connect(url: &Url) -> Result<Arc<Self>, Box<dyn std::error::Error + Send + Sync>> {
+    pub async fn connect(url: &Url) -> Result<Arc<Self>, AnyError> {
         let mut tls = tls::config(true)?;
         tls.alpn_protocols.clear();
-        let mut socket_url = url.clone();
-        if url.scheme().starts_with("http") {
-            let mut about = url.clone();
-            about.set_path(&format!(
-                "{}/json/version",
-                url.path().trim_end_matches('/').trim_end_matches("/json/version")
-            ));
-            let client = reqwest::Client::builder()
-                .tls_backend_preconfigured(tls.clone())
-                .no_proxy()
-                .build()?;
-            let answer =
-                async { client.get(about).send().await?.error_for_status()?.bytes().await };
-            let about: serde_json::Value =
-                serde_json::from_slice(&answer.await.map_err(reqwest::Error::without_url)?)?;
-            socket_url = about["webSocketDebuggerUrl"]
-                .as_str()
-                .ok_or("it is no DevTools endpoint")?
-                .parse()?;
-        }
+        let is_socket = url.scheme().starts_with("ws");
+        let socket_url = if is_socket { url.clone() } else { socket_of(url, tls.clone()).await? };
         let config = WebSocketConfig::default()
             .max_message_size(Some(MAX_MESSAGE_BYTES))
             .max_frame_size(Some(MAX_MESSAGE_BYTES));

@@ -5,17 +5,17 @@
   // ms. The timer is the page's own, so however busy the machine is, earlier ones have fired.
   async settled(quiet, most) {
     const key = Symbol.for("sheaf.changed");
-    const touch = () => (window[key] = performance.now());
+    const touch = () => (window[key] = Date.now());
     if (!(key in window)) {
-      Object.defineProperty(window, key, { value: performance.now(), writable: true });
+      Object.defineProperty(window, key, { value: Date.now(), writable: true });
       const changes = { subtree: true, childList: true, characterData: true };
       new MutationObserver(touch).observe(document, changes);
       addEventListener("load", () => setTimeout(touch));
     }
-    const end = performance.now() + most;
+    const end = Date.now() + most;
     for (;;) {
       const isLoaded = document.readyState === "complete";
-      const left = Math.min(isLoaded ? window[key] + quiet : Infinity, end) - performance.now();
+      const left = Math.min(isLoaded ? window[key] + quiet : Infinity, end) - Date.now();
       if (left <= 0) return;
       await new Promise((wake) => setTimeout(wake, Math.min(left + 5, quiet)));
     }
@@ -24,7 +24,7 @@
   // Starts the quiet time again, after an action whose effect may come late.
   disturb() {
     const key = Symbol.for("sheaf.changed");
-    if (key in window) window[key] = performance.now();
+    if (key in window) window[key] = Date.now();
   },
 
   async appeared(selector) {
@@ -36,8 +36,8 @@
   },
 
   // The document as it is shown: with open shadow trees in place, and without `<noscript>`.
-  // Gives null past `most` characters.
-  html(most) {
+  // Gives null past `most` characters. `served` is the address that it came from.
+  html(most, served) {
     if (!location.protocol.startsWith("http")) throw `the tab went to ${location.href.slice(0, 80)}`;
     const inert = document.implementation.createHTMLDocument();
     const shown = (node) => {
@@ -51,6 +51,12 @@
     const root = document.documentElement ?? inert.documentElement;
     const copy = hasShadows ? shown(root) : inert.importNode(root, true);
     for (const hidden of copy.querySelectorAll("noscript")) hidden.remove();
+    // An app that has changed its address has changed what its links mean.
+    const hasMoved = location.href.split("#")[0] !== served.split("#")[0];
+    if (hasMoved && !copy.querySelector("base[href]")) {
+      const base = Object.assign(inert.createElement("base"), { href: location.href });
+      copy.querySelector("head")?.prepend(base);
+    }
     const html = (document.compatMode === "BackCompat" ? "" : "<!DOCTYPE html>") + copy.outerHTML;
     return html.length > most ? null : html.toWellFormed();
   },

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network};
-use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, SET_COOKIE};
+use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, LOCATION, SET_COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use sitesheaf_engine::render::Step;
 use sitesheaf_engine::{Client, Failure, Relayed, lock};
@@ -71,6 +71,7 @@ pub struct Traffic<'a> {
 struct State {
     /// The page as the engine fetched it, until the tab asks for it.
     first: Option<Relayed>,
+    may_send_back: bool,
     url: Url,
     navigations: u32,
     in_flight: usize,
@@ -95,6 +96,7 @@ impl<'a> Traffic<'a> {
         page.headers.insert(CONTENT_TYPE, content_type(&page));
         let state = State {
             first: Some(page),
+            may_send_back: true,
             url: url.clone(),
             navigations: 0,
             in_flight: 0,
@@ -106,6 +108,11 @@ impl<'a> Traffic<'a> {
     /// The address of the tab's present document.
     pub fn url(&self) -> Url {
         lock(&self.state).url.clone()
+    }
+
+    /// Whether the tab has asked for the page, and not shown something else.
+    pub fn has_begun(&self) -> bool {
+        lock(&self.state).first.is_none()
     }
 
     /// How long no request has been in flight.
@@ -153,6 +160,11 @@ impl<'a> Traffic<'a> {
             // Until then, requests come from the page that the tab showed before.
             let mut state = lock(&self.state);
             if state.first.is_some() {
+                // A user's browser tries HTTPS first, and gives that up if it is sent back.
+                let is_upgrade = is_main && url.scheme() != state.url.scheme();
+                if is_upgrade && std::mem::take(&mut state.may_send_back) {
+                    return Ok(Some(redirect(&state.url)));
+                }
                 let is_first =
                     is_main && (url == state.url || !request.headers.contains_key("Referer"));
                 return Ok(state.first.take_if(|_| is_first));
@@ -214,6 +226,11 @@ impl<'a> Traffic<'a> {
             _ => kind == "Other" && url.path().contains("favicon"),
         }
     }
+}
+
+fn redirect(to: &Url) -> Relayed {
+    let headers = to.as_str().parse().into_iter().map(|it| (LOCATION, it)).collect();
+    Relayed { status: StatusCode::TEMPORARY_REDIRECT, headers, body: Default::default() }
 }
 
 fn text(headers: &HeaderMap, name: http::HeaderName) -> String {

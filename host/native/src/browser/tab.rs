@@ -15,9 +15,9 @@ pub const WIDTH: i64 = 1280;
 const HEIGHT: i64 = 800;
 /// What cannot be intercepted, such as a WebSocket, is sent to a proxy that does not exist.
 const NO_PROXY: &str = "http://no-network.invalid:1";
-/// Peer connections go around proxies.
-const BEFORE_SCRIPTS: &str =
-    "delete globalThis.RTCPeerConnection; delete globalThis.webkitRTCPeerConnection;";
+/// Peer connections go around proxies, and a service worker would answer for the tab's later pages.
+const BEFORE_SCRIPTS: &str = "delete globalThis.RTCPeerConnection; delete globalThis.webkitRTCPeerConnection; \
+    delete Navigator.prototype.serviceWorker;";
 
 pub struct Tab {
     pub session: Session,

@@ -25,6 +25,7 @@ const IN_PAGE: &str = include_str!("page.js");
 const QUIET: Duration = Duration::from_millis(500);
 /// A page that never stops changing or polling is read after this long.
 const RESTLESS: Duration = Duration::from_secs(5);
+const OVERDUE: Duration = Duration::from_secs(2);
 /// The page before can hang a tab after it has been read.
 const REUSED_LOAD_TIME: Duration = Duration::from_secs(5);
 const MAX_REQUESTS_AT_ONCE: usize = 16;
@@ -91,6 +92,9 @@ impl Visit<'_> {
         {
             return Err(Fault::Lost(format!("the page did not load: {error}")));
         }
+        if !self.traffic.has_begun() {
+            return Err(Fault::Lost("the tab never asked for the page".into()));
+        }
         self.settle().await?;
         let (render, mut products) = (&self.client.settings().render, Vec::new());
         for step in render.wait_for.clone().map(Step::WaitFor).iter().chain(&render.steps) {
@@ -154,7 +158,10 @@ impl Visit<'_> {
             let allowed = RESTLESS
                 .saturating_sub(restless_since.elapsed())
                 .min(most.saturating_sub(start.elapsed()));
-            self.call(&format!("settled({}, {})", QUIET.as_millis(), allowed.as_millis())).await?;
+            let settled = format!("settled({}, {})", QUIET.as_millis(), allowed.as_millis());
+            // In a page that its server sandboxes, no timer ever fires.
+            let Ok(answer) = timeout(allowed + OVERDUE, self.call(&settled)).await else { break };
+            answer?;
             let silence = self.traffic.silence();
             if silence >= QUIET || allowed.is_zero() && !silence.is_zero() {
                 break;
@@ -184,7 +191,8 @@ impl Visit<'_> {
     }
 
     async fn html(&self) -> Result<String, Fault> {
-        let json = self.call(&format!("html({MAX_PAGE_BYTES})")).await?;
+        let json =
+            self.call(&format!("html({MAX_PAGE_BYTES}, {})", json!(self.traffic.url()))).await?;
         let html: Option<String> =
             serde_json::from_str(&json).map_err(|error| failed(error.to_string()))?;
         html.ok_or(Fault::Page(Failure::TooLarge(MAX_PAGE_BYTES)))
@@ -195,7 +203,9 @@ impl Visit<'_> {
         {
             Some(&(name, code, text)) => (if text == " " { text } else { name }, code, text),
             None if key.chars().count() == 1 => {
-                (key, key.to_ascii_uppercase().bytes().next().unwrap_or(0).into(), key)
+                // The codes of other characters are those of editing keys.
+                let code = key.to_ascii_uppercase().bytes().find(u8::is_ascii_alphanumeric);
+                (key, code.unwrap_or(0).into(), key)
             }
             None => return Err(failed(format!("`{key:.40}` is not a key that can be pressed"))),
         };

@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
-use std::io::{self, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -41,15 +41,20 @@ fn folder() -> Option<PathBuf> {
     chosen.or_else(|| Some(dirs::cache_dir()?.join("sitesheaf")))
 }
 
+/// The file is mapped, since copying it takes longer than converting a page.
 fn read(engine: &Engine, path: &Path) -> Option<Component> {
-    let file = fs::read(path).ok()?;
-    let (code, checksum) = file.split_last_chunk()?;
-    if xxh3_64(code) != u64::from_le_bytes(*checksum) {
-        return None;
+    let mut file = BufReader::with_capacity(64 << 10, fs::File::open(path).ok()?);
+    let (mut hash, mut checksum) = (Xxh3::new(), [0; 8]);
+    let length = file.get_ref().metadata().ok()?.len().checked_sub(checksum.len() as u64)?;
+    io::copy(&mut file.by_ref().take(length), &mut hash).ok()?;
+    file.read_exact(&mut checksum).ok().filter(|()| hash.digest().to_le_bytes() == checksum)?;
+    // SAFETY: the file is in the user's own cache, and the checksum shows that it is what `write` stored
+    // from `Component::serialize`. `write` replaces files and never changes one.
+    unsafe {
+        // Code cannot be mapped from a disk that is mounted `noexec`.
+        let copied = |_| Component::deserialize(engine, fs::read(path)?);
+        Component::deserialize_file(engine, path).or_else(copied).ok()
     }
-    // SAFETY: the bytes are in the user's own cache, and the checksum shows that they are what
-    // `write` stored from `Component::serialize`.
-    unsafe { Component::deserialize(engine, code) }.ok()
 }
 
 fn write(path: &Path, code: &[u8]) -> io::Result<()> {

@@ -1,14 +1,17 @@
 //! A folder's URL and its index file's, which most servers answer with one page.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use url::{Position, Url};
 
-use crate::Saved;
-use crate::page::Link;
+use super::{ParseRoom, Saved, Stop, Visit};
+use crate::Fatal;
+use crate::page::{Link, Options};
 use crate::publish::links::steady;
+use crate::seam::Parser;
 
 const INDEX_NAMES: [&str; 3] = ["index.html", "index.htm", "index.php"];
 
@@ -25,7 +28,7 @@ impl Twins {
     }
 
     /// The other URLs that the page at `url`, which has these links, may have.
-    pub fn of(&self, url: &Url, links: &[Link]) -> Vec<Url> {
+    fn of(&self, url: &Url, links: &[Link]) -> Vec<Url> {
         let (folder, name) = url.path().rsplit_once('/').unwrap_or_default();
         if !name.is_empty() && !INDEX_NAMES.contains(&name) {
             return Vec::new();
@@ -41,8 +44,38 @@ impl Twins {
     }
 }
 
+impl Visit<'_> {
+    /// A twin that the crawl took up before this page, and that is the same page. It is fetched again
+    /// to tell, since its result may be anywhere or still to come.
+    pub(super) async fn original(
+        &self,
+        saved: &mut Saved,
+        twins: &Twins,
+        parser: &dyn Parser,
+        options: &Arc<Options>,
+        room: &ParseRoom,
+    ) -> Result<Option<Url>, Fatal> {
+        let Some((frontier, task)) = self.job else { return Ok(None) };
+        for twin in twins.of(&saved.url, &self.links) {
+            if frontier.index_of(&twin).await?.is_none_or(|index| index >= task.index) {
+                continue;
+            }
+            // The twin may need this place.
+            saved._place = None;
+            let mut visit = Visit::new(self.client, self.job, twin.clone());
+            if let Ok(other) = Stop::part(visit.load(parser, options, room).await)?
+                && other.url == twin
+                && are_same([(saved, &self.links), (&other, &visit.links)])
+            {
+                return Ok(Some(twin));
+            }
+        }
+        Ok(None)
+    }
+}
+
 /// Whether two twins say and link to the same, but for how each spells its own address.
-pub(crate) fn are_same(pages: [(&Saved, &[Link]); 2]) -> bool {
+fn are_same(pages: [(&Saved, &[Link]); 2]) -> bool {
     let mut spellings = pages.map(|(saved, _)| &saved.url[..Position::AfterPath]);
     spellings.sort_by_key(|it| it.len());
     let plain = |text: &str| steady(&text.replace(spellings[1], spellings[0])).collect::<String>();

@@ -1,27 +1,28 @@
 //! One URL, from its lease to its outcome.
 
+mod detours;
+mod room;
+mod twins;
+
 use std::collections::HashSet;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use async_lock::{Semaphore, SemaphoreGuardArc};
+use async_lock::SemaphoreGuardArc;
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, REFRESH};
+use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use url::{Position, Url};
+use url::Url;
 
+pub(crate) use self::room::ParseRoom;
+pub(crate) use self::twins::Twins;
 use crate::client::{Answer, Ask, Hop, Relayed, Trail, content_length};
-use crate::crawl::twins::{self, Twins};
 use crate::page::{Absence, Link, Options, Page, Source};
 use crate::render::Mode;
 use crate::seam::{Frontier, Owner, Parser, Task};
 use crate::{Client, Failure, Fatal, MAX_PAGE_BYTES, Pipeline, Work, address};
 
-const LARGE_BYTES: usize = 64 << 10;
 /// Content past this size keeps its place in the parse room until it is stored.
 const HUGE_CONTENT_BYTES: usize = 256 << 10;
-/// A redirect to a URL with one of these is a detour, even if it claims to be permanent.
-const SIGN_IN_WORDS: [&str; 7] =
-    ["login", "log-in", "logon", "signin", "sign-in", "sign_in", "sso"];
 
 const PAGE: Ask = Ask {
     accept: "text/html,application/xhtml+xml,*/*;q=0.8",
@@ -29,28 +30,6 @@ const PAGE: Ask = Ask {
     read_bytes: MAX_PAGE_BYTES as usize,
     ..Ask::ANYTHING
 };
-
-/// Places for fetched pages that wait for the parser. A page keeps its request's slot until it has
-/// a place, so fetching pauses when the room is full. Small pages are quick, and need a longer queue.
-pub(crate) struct ParseRoom {
-    small: Arc<Semaphore>,
-    large: Arc<Semaphore>,
-}
-
-impl ParseRoom {
-    pub const PLACES: usize = 64;
-
-    pub fn new() -> Self {
-        static CORES: LazyLock<usize> =
-            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-        let places = |count| Arc::new(Semaphore::new(count));
-        Self { small: places(Self::PLACES), large: places((6 * *CORES).min(Self::PLACES)) }
-    }
-
-    async fn enter(&self, bytes: usize) -> SemaphoreGuardArc {
-        if bytes > LARGE_BYTES { &self.large } else { &self.small }.acquire_arc().await
-    }
-}
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -243,28 +222,6 @@ impl<'a> Visit<'a> {
         }
     }
 
-    /// Where a `Refresh` header leads. The parser is shown it as the `<meta>` that stands for it, so
-    /// that one rule says when either is a redirect.
-    async fn refresh_header(
-        &self,
-        headers: &HeaderMap,
-        body: &[u8],
-        parser: &dyn Parser,
-    ) -> Option<String> {
-        let value = String::from_utf8_lossy(headers.get(REFRESH)?.as_bytes());
-        let value = value.replace('&', "&amp;").replace('"', "&quot;");
-        let meta = format!("<meta charset=utf-8><meta http-equiv=refresh content=\"{value}\">");
-        let source = Source {
-            url: Some(self.trail.end().clone()),
-            body: [meta.as_bytes(), body].concat().into(),
-            ..Source::default()
-        };
-        match parser.page(source, &Arc::default()).await.ok()?.absence? {
-            Absence::Refresh(location) => Some(location),
-            _ => None,
-        }
-    }
-
     /// Parses an answer, as it came or as a browser leaves it. While a page may be rendered, it keeps
     /// its slot, so that pages do not pile up in front of the browser.
     async fn read(
@@ -327,70 +284,6 @@ impl<'a> Visit<'a> {
         Ok(Read { page, content_type, html_bytes, place })
     }
 
-    /// Follows a page that sends its reader on, by a refresh or a script.
-    async fn go_on(&mut self, location: &str) -> Result<(), Stop> {
-        self.trail.follow(location, None)?;
-        self.check_redirect(false).await
-    }
-
-    async fn check_redirect(&mut self, for_good: bool) -> Result<(), Stop> {
-        let to = self.trail.end();
-        self.is_detour |= !for_good || names_sign_in(to);
-        let Some((frontier, task)) = self.job else { return Ok(()) };
-        let refusal = frontier.refusal(task, to, !self.is_detour).await.map_err(Stop::Job)?;
-        refusal.map_or(Ok(()), |failure| Err(failure.into()))
-    }
-
-    /// Whether a page of an earlier run now sends its reader, for the time being, to something else.
-    async fn is_diverted(
-        &self,
-        frontier: &dyn Frontier,
-        result: &Result<Saved, Failure>,
-    ) -> Result<bool, Fatal> {
-        let end = self.trail.end();
-        let title = match result {
-            _ if !self.is_detour || *end == self.trail.hops[0] => return Ok(false),
-            Ok(saved) => Some(&saved.page.title),
-            Err(Failure::Status(404 | 410)) => return Ok(false),
-            Err(failure) if failure.is_transient() => return Ok(false),
-            Err(_) => None,
-        };
-        for hop in self.trail.hops.iter().filter(|hop| *hop != end) {
-            if let Some(earlier) = frontier.earlier_title(hop).await? {
-                return Ok(title != Some(&earlier));
-            }
-        }
-        Ok(false)
-    }
-
-    /// A twin that the crawl took up before this page, and that is the same page. It is fetched again
-    /// to tell, since its result may be anywhere or still to come.
-    async fn original(
-        &self,
-        saved: &mut Saved,
-        twins: &Twins,
-        parser: &dyn Parser,
-        options: &Arc<Options>,
-        room: &ParseRoom,
-    ) -> Result<Option<Url>, Fatal> {
-        let Some((frontier, task)) = self.job else { return Ok(None) };
-        for twin in twins.of(&saved.url, &self.links) {
-            if frontier.index_of(&twin).await?.is_none_or(|index| index >= task.index) {
-                continue;
-            }
-            // The twin may need this place.
-            saved._place = None;
-            let mut visit = Visit::new(self.client, self.job, twin.clone());
-            if let Ok(other) = Stop::part(visit.load(parser, options, room).await)?
-                && other.url == twin
-                && twins::are_same([(saved, &self.links), (&other, &visit.links)])
-            {
-                return Ok(Some(twin));
-            }
-        }
-        Ok(None)
-    }
-
     /// Many servers answer HEAD wrongly, so only GET can show that a URL is dead.
     async fn probe(&mut self) -> Result<Saved, Failure> {
         let head = Ask { method: Method::HEAD, ..Ask::ANYTHING };
@@ -405,11 +298,6 @@ impl<'a> Visit<'a> {
         let (url, fetch_ms) = (self.trail.end().clone(), self.trail.spent.as_millis() as u64);
         Saved { _place: place, ..Saved::new(url, page, html_bytes as u64, fetch_ms) }
     }
-}
-
-fn names_sign_in(url: &Url) -> bool {
-    let mut words = url[Position::BeforeHost..Position::AfterPath].split(['/', '.']);
-    words.any(|word| SIGN_IN_WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)))
 }
 
 /// The links to an app's routes, each once. An empty route is the page without one.
