@@ -5,8 +5,8 @@
 
 use memchr::{memchr, memchr_iter, memchr2, memmem};
 
-use crate::scan;
 use crate::tree::{Attr, Span};
+use crate::{entities, scan};
 
 pub(crate) enum Token {
     Text { span: Span, has_references: bool },
@@ -22,6 +22,11 @@ pub(crate) struct Markup {
     pub self_closing: bool,
     /// Its name or an attribute's has an upper-case letter or a NUL.
     pub has_odd_names: bool,
+}
+
+pub(crate) fn normal_name(name: &str) -> String {
+    let name = name.to_ascii_lowercase();
+    if name.contains('\0') { entities::replace_nulls(&name) } else { name }
 }
 
 const SPACE: u8 = 1;

@@ -14,6 +14,7 @@ thread_local! {
 /// Tells one `read` from another.
 #[derive(Clone, Copy)]
 pub enum Reading {
+    Button,
     Classes,
     Style,
     Mentions,

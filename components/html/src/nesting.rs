@@ -54,7 +54,7 @@ const fn rule(tag: Tag) -> Rule {
     use Tag::*;
     let (kind, bit, barred, parents) = match tag {
         Span | Label | Picture | Time | Abbr | Cite | Sub | Sup | Kbd | Mark | Noscript | Video
-        | Ins | Del | Q | Var | Samp | Dfn | Legend => (Kind::Plain, 0, 0, FLOW),
+        | Ins | Del | Q | Var | Samp | Dfn | Legend | Bdi | Data => (Kind::Plain, 0, 0, FLOW),
         Div | Ul | Ol | Dl | Section | Article | Aside | Nav | Header | Footer | Main | Figure
         | Figcaption | Blockquote | Details | Summary | Fieldset | Address | Dialog => {
             (Kind::Plain, 0, IN_PARAGRAPH, FLOW)

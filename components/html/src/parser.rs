@@ -13,7 +13,7 @@ use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{Attribute, LocalName, QualName, ns};
 use memchr::{memchr, memchr_iter, memchr2};
 
-use crate::lexer::{Lexer, Markup, Token};
+use crate::lexer::{Lexer, Markup, Token, normal_name};
 use crate::limits::{Limits, Relief};
 use crate::shortcut::Shortcut;
 use crate::sink::{Handle, Sink, stand_in};
@@ -73,11 +73,6 @@ fn with_line_feeds(source: &str) -> String {
         }
     }
     result + &source[copied..]
-}
-
-fn normal_name(name: &str) -> String {
-    let name = name.to_ascii_lowercase();
-    if name.contains('\0') { entities::replace_nulls(&name) } else { name }
 }
 
 struct Parser<'a> {
@@ -251,12 +246,7 @@ impl Parser<'_> {
         let tag = self.with_name(markup, Tag::from_name);
         let mut document = self.builder.sink.document.borrow_mut();
         if markup.has_odd_names {
-            for index in attrs.range() {
-                let name = &self.source[document.attrs[index].name.range()];
-                if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == 0) {
-                    document.attrs[index].name = document.store(&normal_name(name));
-                }
-            }
+            document.normalise_names(attrs);
         }
         if let (Tag::Svg, Some(parent)) = (tag, self.shortcut.current())
             && (markup.self_closing || self.skip_svg().is_some())
@@ -309,6 +299,10 @@ impl Parser<'_> {
                     self.send(stock::CharacterTokens("-".into()));
                 }
                 return self.close(tag.atom());
+            }
+            // Like text, this tag rules out a `<frameset>`.
+            _ if tag == Tag::Body && sink.newest.get() != earlier => {
+                return self.send_and_take_over(stock::CommentToken(StrTendril::new()), false);
             }
             _ => return,
         };

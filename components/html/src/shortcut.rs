@@ -88,13 +88,16 @@ impl Shortcut {
                     }
                     fits
                 }
-                Token::Start(markup) if !markup.has_odd_names => {
+                Token::Start(markup) => {
+                    if markup.has_odd_names {
+                        document.normalise_names(attrs);
+                    }
                     self.open(document, source, &mut lexer, markup, attrs, parent)
                 }
                 Token::End(markup) if !markup.has_odd_names => {
                     self.close(document, source, markup.name, parent)
                 }
-                Token::Start(_) | Token::End(_) => false,
+                Token::End(_) => false,
                 Token::Comment | Token::Doctype(_) => true,
             });
             if !is_taken {
@@ -135,7 +138,11 @@ impl Shortcut {
                 *lexer = ahead;
                 return true;
             }
-            Kind::Custom if nesting::is_custom(&source[markup.name.range()]) => name = markup.name,
+            Kind::Custom
+                if !markup.has_odd_names && nesting::is_custom(&source[markup.name.range()]) =>
+            {
+                name = markup.name
+            }
             Kind::Custom => return false,
             // The builder drops a line feed that opens a `<pre>`, however it is spelled.
             Kind::Pre => {

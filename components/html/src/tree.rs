@@ -5,6 +5,7 @@ use std::iter::{from_fn, successors};
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut, Range};
 
+use crate::lexer::normal_name;
 use crate::{Tag, Walk, entities};
 
 /// A node of one [`Document`]. Ids follow document order only where the markup is well nested.
@@ -204,6 +205,16 @@ impl Document {
         let start = self.stored_end();
         entities::decode_into(&mut self.extra, raw, false);
         Span::new(start, self.stored_end())
+    }
+
+    #[inline(never)]
+    pub(crate) fn normalise_names(&mut self, attrs: Span) {
+        for index in attrs.range() {
+            let name = self.str(self.attrs[index].name);
+            if name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == 0) {
+                self.attrs[index].name = self.store(&normal_name(name));
+            }
+        }
     }
 
     #[inline]

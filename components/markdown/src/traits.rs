@@ -167,7 +167,10 @@ fn is_tool_button(document: &Document, node: NodeId) -> bool {
     let closes =
         |text: &str| ["close", "btn-close", "dismiss"].iter().any(|w| text.eq_ignore_ascii_case(w));
     let naming = |name| matches!(name, "class" | "title" | "aria-label");
-    document.raw_attrs(node).any(|(name, value)| naming(name) && (copies(value) || closes(value)))
+    let is_tool = |value| {
+        recall(Reading::Button, document, value, |it| u32::from(copies(it) || closes(it))) == 1
+    };
+    document.raw_attrs(node).any(|(name, value)| naming(name) && is_tool(value))
         || text_is(document, node, 24, copies)
 }
 

@@ -7,6 +7,17 @@ use url::Url;
 
 use crate::text::one_line;
 
+/// A table, since a `match` for every node is a jump that cannot be predicted.
+static IS_NOTED: [bool; 256] = {
+    use Tag::*;
+    let (mut table, mut tags) =
+        ([false; 256], [Html, Title, Base, Meta, Link, Script, H1, H2, Time, Template].as_slice());
+    while let [tag, rest @ ..] = tags {
+        (table[*tag as usize], tags) = (true, rest);
+    }
+    table
+};
+
 pub struct Landmarks<'a> {
     pub document: &'a Document,
     /// What relative addresses resolve against.
@@ -19,22 +30,18 @@ pub struct Landmarks<'a> {
 impl<'a> Landmarks<'a> {
     pub fn find(document: &'a Document, address: Option<&str>) -> Self {
         use Tag::*;
-        let mut last_parent = None;
-        let is_in_page = |&(_, node): &(Tag, NodeId)| {
-            let mut above = document.ancestors(node);
-            let is_end = |&it: &NodeId| {
-                Some(it) == last_parent || matches!(document.tag(it), Document | Template | Svg)
-            };
-            let is_in =
-                above.find(is_end).is_some_and(|it| !matches!(document.tag(it), Template | Svg));
-            last_parent = document.parent(node).filter(|_| is_in);
-            is_in
+        let (mut noted, mut has_templates) = (Vec::with_capacity(256), false);
+        let is_in_page = |node| {
+            let mut above = document.ancestors(node).map(|it| document.tag(it));
+            above.find(|tag| matches!(tag, Document | Template | Svg)) == Some(Document)
         };
-        let is_noted = |(tag, _): &(Tag, NodeId)| {
-            matches!(tag, Html | Title | Base | Meta | Link | Script | H1 | H2 | Time)
-        };
-        let mut noted = Vec::with_capacity(256);
-        noted.extend(document.made().filter(is_noted).filter(is_in_page));
+        for (tag, node) in document.made().filter(|&(tag, _)| IS_NOTED[tag as usize]) {
+            has_templates |= tag == Template;
+            // Drawings have titles of their own, but seldom the others.
+            if matches!(tag, Meta | Link | Script) && !has_templates || is_in_page(node) {
+                noted.push((tag, node));
+            }
+        }
         let address = address.and_then(|address| Url::parse(address).ok());
         let mut page = Self { document, base: address.clone(), address, noted };
         let declared = page.all(Tag::Base).find_map(|base| document.attr(base, "href"));
