@@ -6,9 +6,14 @@ use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
 const COMPONENTS: [&str; 2] = ["page", "sitemap"];
-/// A call costs more in WebAssembly than LLVM assumes, and its strength reduction uses up registers.
-const FLAGS: [&str; 3] =
-    ["-Ctarget-feature=+simd128", "-Cllvm-args=-inline-threshold=800", "-Cllvm-args=-disable-lsr"];
+/// In WebAssembly, calls and registers cost more than LLVM assumes.
+const FLAGS: [&str; 5] = [
+    "-Ctarget-feature=+simd128",
+    "-Cno-vectorize-slp",
+    "-Cllvm-args=-inline-threshold=800",
+    "-Cllvm-args=-disable-lsr",
+    "-Cllvm-args=-unroll-runtime=false",
+];
 /// Names a folder of components that are already built, as `sitesheaf_page.wasm` and so on.
 const PREBUILT: &str = "SITESHEAF_COMPONENTS_DIR";
 
