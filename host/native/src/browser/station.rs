@@ -178,7 +178,7 @@ async fn close_idle_tabs(station: Weak<Station>) {
 
 /// The machine's, or the container's if that is less. Cached files count as free.
 fn free_memory() -> u64 {
-    let mut system = sysinfo::System::new();
+    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
     system.refresh_memory();
     let in_container =
         system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
