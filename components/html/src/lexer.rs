@@ -6,7 +6,7 @@
 use memchr::{memchr, memchr_iter, memchr2, memmem};
 
 use crate::tree::{Attr, Span};
-use crate::{entities, scan};
+use crate::{Tag, entities, scan};
 
 pub(crate) enum Token {
     Text { span: Span, has_references: bool },
@@ -242,10 +242,13 @@ impl<'a> Lexer<'a> {
         matches!(self.bytes[self.at..], [b'<', b'/', first, ..] | [b'<', first, ..] if first.is_ascii_alphabetic())
     }
 
-    /// Moves past the end tag that follows raw text, and says whether it was there.
+    /// Moves past the end tag that follows raw text, if it is the element's own. Says whether there was any.
     #[inline(never)]
-    pub fn end_raw_text(&mut self) -> bool {
-        matches!(self.next(|_| {}, || false), Some(Token::End(_)))
+    pub fn end_raw_text(&mut self, name: &str) -> bool {
+        match self.has_end_tag(self.at, name) {
+            true => self.next(|_| {}, || false).is_some(),
+            false => self.at < self.bytes.len(),
+        }
     }
 
     /// Everything that is left.
@@ -253,10 +256,14 @@ impl<'a> Lexer<'a> {
         self.take_until(None)
     }
 
-    /// The content of an element such as `<title>`, which only its own end tag closes.
-    pub fn raw_text(&mut self, name: &str) -> Span {
+    /// The content of an element such as `<title>`, which only its own end tag closes. Browsers that run
+    /// scripts end a `<noscript>` whatever is open in it, so pages get away with leaving an `<iframe>` so.
+    pub fn raw_text(&mut self, name: &str, parent: Tag) -> Span {
         let mut opens = memchr_iter(b'<', &self.bytes[self.at..]).map(|offset| self.at + offset);
-        let end = opens.find(|&at| self.has_end_tag(at, name));
+        let end = opens.find(|&at| {
+            self.has_end_tag(at, name)
+                || parent == Tag::Noscript && self.has_end_tag(at, "noscript")
+        });
         self.take_until(end)
     }
 

@@ -290,7 +290,9 @@ impl Parser<'_> {
             TokenSinkResult::Plaintext => (self.lexer.rest(), false),
             TokenSinkResult::RawData(RawKind::ScriptData) => (self.lexer.script(), false),
             TokenSinkResult::RawData(kind) => {
-                (self.lexer.raw_text(tag.name()), kind == RawKind::Rcdata)
+                let document = sink.document.borrow();
+                let parent = document.parent(sink.newest.get()).map_or(tag, |it| document.tag(it));
+                (self.lexer.raw_text(tag.name(), parent), kind == RawKind::Rcdata)
             }
             _ if tag == Tag::Svg && !markup.self_closing && sink.newest.get() != earlier => {
                 let Some(has_text) = self.skip_svg() else { return };
@@ -310,7 +312,7 @@ impl Parser<'_> {
             self.text(content, has_references, || stock::CharacterTokens("\u{fffd}".into()));
         }
         // Until this end tag the builder accepts no other, so it is never held back as flattened.
-        if self.lexer.end_raw_text() {
+        if self.lexer.end_raw_text(tag.name()) {
             self.close(tag.atom());
         }
     }

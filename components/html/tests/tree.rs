@@ -39,6 +39,14 @@ fn misplaced_markup_is_repaired_as_in_browsers() {
 }
 
 #[test]
+fn a_frame_left_open_in_a_noscript_does_not_swallow_the_page() {
+    for start in ["<body>", "<body><table><tr><td><b><b>", "<head>"] {
+        let page = parse(format!("{start}<noscript><iframe src=/t /></noscript><p>Kept"));
+        assert_eq!(page.text_content(first(&page, Tag::P)), "Kept", "{start}");
+    }
+}
+
+#[test]
 fn a_set_holds_what_was_inserted() {
     let page = parse("<p>".repeat(100) + "<hr>");
     let (mut set, rule) = (NodeSet::default(), first(&page, Tag::Hr));

@@ -84,23 +84,30 @@ impl<'a> Outline<'a> {
                 .descendants(node)
                 .any(|inner| matches!(document.tag(inner), Tag::Main | Tag::H1))
         };
+        let main = shown.blocks.iter().find(|block| block.tag == Tag::Main);
+        let is_hollow = main.is_none_or(|main| main.amount.text < SHORTEST_PROSE);
+        let fills_main = |node| {
+            is_hollow && document.parent(node).is_some_and(|it| document.tag(it) == Tag::Main)
+        };
         let (mut unveiled, mut found) = (NodeSet::default(), Amount::default());
+        let mut is_sure = false;
         for &node in &shown.hidden {
-            if roles::of(document, node, Tag::Div) < Role::Furniture && (is_bare || is_page(node)) {
+            let is_content = || fills_main(node) || is_page(node);
+            if roles::of(document, node, Tag::Div) < Role::Furniture && (is_bare || is_content()) {
                 let amount = below(node, NodeSet::default()).blocks[0].amount;
-                if amount.prose > 0 || is_page(node) {
+                if amount.prose > 0 || is_content() {
                     found += amount;
                     unveiled.insert(node);
+                    is_sure |= fills_main(node) && amount.text > MOST_PROSE_IN_A_FRAME;
                 }
             }
         }
-        if found.prose <= 2 * MOST_PROSE_IN_A_FRAME
-            || found.prose <= shown.prose()
-            || is_bare && found.text <= shown.text()
-        {
-            return shown;
-        }
-        below(document.body(), unveiled)
+        let is_prose = found.prose > shown.prose().max(2 * MOST_PROSE_IN_A_FRAME)
+            && (!is_bare || found.text > shown.text());
+        // A catalogue has little prose.
+        let is_nearly_all =
+            !shown.has_heading() && found.text > 4 * shown.text().max(MOST_PROSE_IN_A_FRAME);
+        if is_sure || is_prose || is_nearly_all { below(document.body(), unveiled) } else { shown }
     }
 
     /// Measures what is visible or `unveiled` below `scope`.

@@ -15,6 +15,7 @@ const LARGEST_CLUTTER_WITH_HEADING: f32 = 0.2;
 /// A form with more prose than this wraps content, as some server frameworks have it do.
 const MOST_PROSE_IN_A_FORM: u32 = 300;
 const MOST_PROSE_IN_A_CONTROL: u32 = 150;
+const LONGEST_CONTROL: u32 = 600;
 const LONGEST_BUTTON: u32 = 30;
 const MOST_NAMES: usize = 8;
 
@@ -94,8 +95,11 @@ impl<'a> Survey<'a> {
     fn mark(&mut self, position: usize) -> Mark {
         let (document, block) = (self.outline.document, &self.outline.blocks[position]);
         let (above, holds_heading) = (self.marks[block.parent], self.holds_heading(position));
-        let naming = self.naming(block.node);
-        let amount = block.amount;
+        let (mut naming, amount) = (self.naming(block.node), block.amount);
+        // It is named for a control that leads to it or lies in it, as `skip-to-products` is.
+        if naming.role == Role::Control && amount.text - amount.prose > LONGEST_CONTROL {
+            naming.role = Role::Unknown;
+        }
         let page = self.outline.blocks[0].amount;
         let is_clutter = naming.role >= Role::Furniture
             || match block.tag {

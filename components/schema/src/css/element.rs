@@ -145,10 +145,6 @@ impl selectors::Element for Element<'_> {
         false
     }
 
-    fn first_element_child_in_shadow_tree(&self) -> Option<Self> {
-        None
-    }
-
     fn containing_shadow_host(&self) -> Option<Self> {
         None
     }
