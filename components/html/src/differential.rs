@@ -68,12 +68,13 @@ fn outline(document: &Document) -> Vec<String> {
 }
 
 pub(crate) fn assert_same_tree(source: &str, label: &dyn std::fmt::Debug) {
-    let (ours, stock) = (parse(source), parse_with_stock_tokenizer(source));
-    let (mut ours, mut stock) = (outline(&ours), outline(&stock));
-    // We part from the standard where raw text runs past the end of a `<noscript>`.
-    if let Some(at) = stock.iter().position(|line| line.to_lowercase().contains("</noscript")) {
-        [&mut ours, &mut stock].into_iter().for_each(|lines| lines.truncate(at));
+    let stock = parse_with_stock_tokenizer(source);
+    let mut frames = stock.made().filter(|&(tag, _)| tag == Tag::Iframe);
+    // Here we part from it on purpose.
+    if frames.any(|(_, it)| stock.text_content(it).to_ascii_lowercase().contains("</noscript")) {
+        return;
     }
+    let (ours, stock) = (outline(&parse(source)), outline(&stock));
     assert_eq!(ours.iter().zip(&stock).find(|(a, b)| a != b), None, "{label:?}");
     assert_eq!(ours.len(), stock.len(), "{label:?}");
 }

@@ -6,7 +6,7 @@
 use memchr::{memchr, memchr_iter, memchr2, memmem};
 
 use crate::tree::{Attr, Span};
-use crate::{Tag, entities, scan};
+use crate::{entities, scan};
 
 pub(crate) enum Token {
     Text { span: Span, has_references: bool },
@@ -258,11 +258,10 @@ impl<'a> Lexer<'a> {
 
     /// The content of an element such as `<title>`, which only its own end tag closes. Browsers that run
     /// scripts end a `<noscript>` whatever is open in it, so pages get away with leaving an `<iframe>` so.
-    pub fn raw_text(&mut self, name: &str, parent: Tag) -> Span {
+    pub fn raw_text(&mut self, name: &str) -> Span {
         let mut opens = memchr_iter(b'<', &self.bytes[self.at..]).map(|offset| self.at + offset);
         let end = opens.find(|&at| {
-            self.has_end_tag(at, name)
-                || parent == Tag::Noscript && self.has_end_tag(at, "noscript")
+            self.has_end_tag(at, name) || name == "iframe" && self.has_end_tag(at, "noscript")
         });
         self.take_until(end)
     }

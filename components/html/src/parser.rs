@@ -290,9 +290,7 @@ impl Parser<'_> {
             TokenSinkResult::Plaintext => (self.lexer.rest(), false),
             TokenSinkResult::RawData(RawKind::ScriptData) => (self.lexer.script(), false),
             TokenSinkResult::RawData(kind) => {
-                let document = sink.document.borrow();
-                let parent = document.parent(sink.newest.get()).map_or(tag, |it| document.tag(it));
-                (self.lexer.raw_text(tag.name(), parent), kind == RawKind::Rcdata)
+                (self.lexer.raw_text(tag.name()), kind == RawKind::Rcdata)
             }
             _ if tag == Tag::Svg && !markup.self_closing && sink.newest.get() != earlier => {
                 let Some(has_text) = self.skip_svg() else { return };

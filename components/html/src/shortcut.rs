@@ -193,10 +193,7 @@ impl Shortcut {
 #[inline(never)]
 fn raw_text(document: &mut Document, lexer: &mut Lexer, parent: NodeId, tag: Tag, attrs: Span) {
     let node = document.nodes.append(parent, tag, Span::default(), attrs);
-    let text = match tag {
-        Tag::Script => lexer.script(),
-        _ => lexer.raw_text(tag.name(), document.tag(parent)),
-    };
+    let text = if tag == Tag::Script { lexer.script() } else { lexer.raw_text(tag.name()) };
     if tag != Tag::Style && text.len() > 0 {
         document.nodes.append(node, Tag::Text, text, Span::default());
     }

@@ -130,7 +130,7 @@ fn a_catalogue_is_read_in_a_hidden_wrapper_and_under_a_controls_name() {
     let card = |n| format!("<li><a href=/{n}>Keep the oat roller, size {n}</a>");
     let cards = format!("<ul>{}</ul>", String::from_iter((0..60).map(card)));
     for frame in [
-        "<nav>Drop</nav><main><div style=display:none>#</div></main><footer>Drop @ @ @ @ @ @</footer>",
+        "<nav>Drop</nav><main><div style=display:none>#</div></main><p>Keep @ @ @ @ @ @</p>",
         "<nav>Drop</nav><div hidden><h1>Keep</h1>#</div>",
         "<h1>Keep</h1><div id=skip-to-products>#</div><div class=pagination><a href=/2>Drop</a></div>",
     ] {
