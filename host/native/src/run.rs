@@ -48,7 +48,7 @@ impl Run {
             || std::path::absolute(folder.path()).ok()?.file_name()?.to_str().map(String::from);
         let name = name.or(job.record.name.take()).or_else(of_folder).unwrap_or_default();
         let remotes = remotes(&access, page_sinks, &name, &seams).await?;
-        job.record.name = Some(name).filter(|_| !remotes.is_empty());
+        job.record.name = (!remotes.is_empty()).then_some(name);
         let scraper = Scraper::new(job.fetch.clone(), access, plugins.clone(), &seams).await?;
         let options = Arc::new(job.parser_options());
         let scope = job.crawl().map(|crawl| Scope::new(&crawl.bounds)).transpose()?;
@@ -57,7 +57,7 @@ impl Run {
         let fields = plugins.fields(fields);
         folder.save(&job)?;
 
-        let unloaded = Some(&options).filter(|_| !can_be_wrong && job.kind != Kind::Validate);
+        let unloaded = (!can_be_wrong && job.kind != Kind::Validate).then_some(&options);
         let prepared =
             match select(pin!(prepare(&scraper, &folder, &mut job, unloaded)), &mut stop).await {
                 Either::Left((prepared, _)) => Some(prepared),

@@ -149,7 +149,7 @@ impl Writer<'_> {
                 continue;
             }
             let Some(traits) = self.shown(node).filter(|&t| !self.is_decoration(node, t)) else {
-                header = header.or(Some(node).filter(|_| tag == Tag::Div));
+                header = header.or((tag == Tag::Div).then_some(node));
                 walk.skip_subtree();
                 continue;
             };

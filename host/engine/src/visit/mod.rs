@@ -215,7 +215,7 @@ impl<'a> Visit<'a> {
                     return Err(Failure::from(absence).into());
                 }
                 _ => {
-                    let place = Some(place).filter(|_| page.content.len() > HUGE_CONTENT_BYTES);
+                    let place = (page.content.len() > HUGE_CONTENT_BYTES).then_some(place);
                     return Ok(Saved { content_type, ..self.saved(page, html_bytes, place) });
                 }
             }

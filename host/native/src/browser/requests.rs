@@ -177,8 +177,8 @@ impl<'a> Traffic<'a> {
         if self.is_skipped(&kind, &url) {
             return Ok(None);
         }
-        let key = Some((self.client.id(), url.clone()))
-            .filter(|_| method == Method::GET && matches!(&*kind, "Script" | "Stylesheet"));
+        let key = (method == Method::GET && matches!(&*kind, "Script" | "Stylesheet"))
+            .then_some((self.client.id(), url.clone()));
         if let Some(kept) = key.as_ref().and_then(|key| self.assets.get(key)) {
             return Ok(Some(kept));
         }

@@ -147,7 +147,7 @@ impl SharedJob {
         const ADD: &str = "REPLACE INTO spool VALUES (?, ?, ?, ?, ?)";
         let spool = scratch_database(SPOOL).sql()?;
         // A crawl lists only the URLs that it has taken up.
-        let mut after = Some(0).filter(|_| !is_crawl);
+        let mut after = (!is_crawl).then_some(0);
         while let Some(last) = after {
             let urls = self.store.jobs.unfinished(&self.key(), last, UNFINISHED_AT_ONCE).await?;
             after =
