@@ -8,6 +8,7 @@ import pytest
 from firecrawl import AsyncFirecrawl, Firecrawl
 from firecrawl.v2.types import ScrapeOptions
 from firecrawl.v2.utils.error_handler import BadRequestError, UnauthorizedError
+from hosts import Serve
 
 
 def test_python(api, site):
@@ -52,4 +53,5 @@ def test_python_with_asyncio(api, site):
 def test_node(api, site):
     site.add(5)
     script = Path(__file__).with_name("client.mjs")
-    subprocess.run(["node", script, api.base, api.key, site.base], check=True, timeout=120)
+    words = ["node", script, api.base, api.key, site.base] + ["watch"] * isinstance(api, Serve)
+    subprocess.run(words, check=True, timeout=120)

@@ -30,7 +30,7 @@ pub struct Flags<'a>(HashMap<&'a str, &'a str>);
 
 impl<'a> Flags<'a> {
     fn new(words: &'a [String]) -> Self {
-        Self(words.chunks_exact(2).map(|pair| (&*pair[0], &*pair[1])).collect())
+        Self(words.as_chunks().0.iter().map(|[flag, value]| (&**flag, &**value)).collect())
     }
 
     fn needed(&self, name: &str) -> Result<&'a str> {

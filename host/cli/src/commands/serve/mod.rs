@@ -1,6 +1,7 @@
 //! `sheaf serve`
 
 mod metrics;
+mod watch;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
@@ -122,7 +123,10 @@ async fn answer(State(server): State<Arc<Server>>, request: Request) -> Response
 
 impl Server {
     async fn answer(&self, request: Request) -> Result<Response, ApiError> {
-        let (head, body) = request.into_parts();
+        let (mut head, body) = request.into_parts();
+        if let Some(response) = watch::turn_to_polling(&mut head).await {
+            return Ok(response);
+        }
         self.api.screen(&head)?;
         let late = |_| {
             ApiError::new(

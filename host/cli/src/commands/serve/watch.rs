@@ -1,0 +1,24 @@
+//! Firecrawl's clients watch a job over a WebSocket. They poll if it closes, and give up if it is refused.
+
+use std::time::Duration;
+
+use axum::extract::ws::Message;
+use axum::extract::{FromRequestParts, WebSocketUpgrade};
+use axum::response::Response;
+use http::request::Parts;
+
+const CLOSING_TIME: Duration = Duration::from_secs(5);
+
+/// Opens and closes a WebSocket, if one is asked for. That tells the caller nothing, and so needs no key.
+pub async fn turn_to_polling(head: &mut Parts) -> Option<Response> {
+    let mut upgrade = WebSocketUpgrade::from_request_parts(head, &()).await.ok()?;
+    let first = upgrade.requested_protocols().next().cloned();
+    first.into_iter().for_each(|protocol| upgrade.set_selected_protocol(protocol));
+    Some(upgrade.max_frame_size(1 << 10).max_message_size(1 << 10).on_upgrade(
+        async |mut socket| {
+            if socket.send(Message::Close(None)).await.is_ok() {
+                let _ = tokio::time::timeout(CLOSING_TIME, socket.recv()).await;
+            }
+        },
+    ))
+}
