@@ -229,8 +229,9 @@ fn a_crawl_that_meets_a_sign_in_removes_nothing_behind_it() {
 
 #[test]
 fn a_sign_in_is_told_however_the_site_sends_a_reader_there() {
-    let ways: [fn() -> Reply; 4] = [
+    let ways: [fn() -> Reply; 5] = [
         || Reply::moved("/login?next=/part/"),
+        || Reply::moved("/wp-login.php"),
         || Reply::redirect("/gate"),
         || Reply::redirect("/blank"),
         || Reply::html("<meta http-equiv=refresh content='0; url=/anmelden'>"),
@@ -253,11 +254,27 @@ fn a_sign_in_is_told_however_the_site_sends_a_reader_there() {
 }
 
 #[test]
+fn a_wall_behind_a_seed_that_always_redirects_removes_nothing() {
+    let site = Server::site(0, |Request { path, repeats, .. }| match (&**path, repeats) {
+        ("/", 0) => Reply::redirect("/en/"),
+        ("/", _) => Reply::redirect("/gate"),
+        ("/en/", _) => linking("Home", ["/en/1", "/en/2"]),
+        (path, _) => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    for _ in 0..3 {
+        let ran = dir.run(&format!("sheaf crawl {} --out out --track-changes", site.base));
+        ran.exits(0).says("0 removed");
+    }
+}
+
+#[test]
 fn a_page_that_has_moved_for_good_hides_no_links() {
     let site = Server::site(0, |Request { path, repeats, .. }| match (&**path, repeats) {
         ("/", 0) => linking("Home", ["/old", "/dropped"]),
         ("/", _) => linking("Home", ["/old"]),
         ("/old", 1..) => Reply::moved("/new"),
+        ("/new", _) => Reply::page("/old"),
         (path, _) => Reply::page(path),
     });
     let dir = Scratch::new();
@@ -309,7 +326,7 @@ fn an_empty_child_sitemap_is_reported_and_removes_nothing() {
     for place in PLACES {
         let (changes, ran) = second_round(place, [["map: 1", "map: 2"], ["map: 1", "map:"]]);
         assert!(changes.is_empty(), "{changes:?}");
-        ran.says("/b.xml: it is empty");
+        ran.says("/b.xml lists no URLs");
     }
 }
 

@@ -45,7 +45,8 @@ fn build(out: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
     }
     // The outer build holds the lock on its own folder. This one stands beside it, so that every
     // profile shares one build of the components.
-    let target_dir = out.ancestors().nth(4).unwrap_or(out).join("components");
+    let scripts = out.ancestors().find(|it| it.ends_with("build"));
+    let target_dir = scripts.and_then(|it| it.ancestors().nth(2)).unwrap_or(out).join("components");
     let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
     for input in ["Cargo.toml", "Cargo.lock", "wit"] {
         println!("cargo::rerun-if-changed={}", workspace.join(input).display());

@@ -341,7 +341,7 @@ def test_bulk_and_crawl_save_each_route(sheaf, site):
 def test_a_service_worker_does_not_answer_for_later_pages(sheaf, site):
     worker = "onfetch = it => it.respondWith(new Response('Offline'))"
     site.pages["/sw.js"] = Reply(worker, headers={"Content-Type": "text/javascript"})
-    register = "navigator.serviceWorker?.register('/sw.js');"
+    register = "navigator.serviceWorker.register('/sw.js');"
     site.pages |= {f"/{name}": shell(f"{register} draw('{name}')") for name in "ABC"}
     urls = [site.url(f"/{name}") for name in "ABC"]
     texts = sheaf.batch(urls, flags=["--render=always"], concurrency=1)

@@ -6,9 +6,8 @@ It wants addresses with `/thread/` in them. The option `quotes=keep` leaves the 
 import json
 from typing import NamedTuple
 
-from wit_world import exports
-from wit_world.exports.extractor import Description
-from wit_world.imports.document import Answer, Element, Page
+from wit.exports.sitesheaf.parse_v0_1 import Extractor, extractor
+from wit.imports.sitesheaf.parse_v0_1.document import Answer, Element, Page
 
 
 class Post(NamedTuple):
@@ -34,9 +33,10 @@ def read_post(post: Element, keep_quotes: bool) -> Post:
     )
 
 
-class Extractor(exports.Extractor):
-    def describe(self) -> Description:
-        return Description(name="forum", fields=list(Post._fields))
+@extractor.guest
+class Plugin(Extractor):
+    def describe(self) -> extractor.Description:
+        return extractor.Description(name="forum", fields=list(Post._fields))
 
     def wants(self, url: str, options: list[tuple[str, str]]) -> bool:
         return not url or "/thread/" in url

@@ -260,8 +260,10 @@ impl<'a> Lexer<'a> {
     /// scripts end a `<noscript>` whatever is open in it, so pages get away with leaving an `<iframe>` so.
     pub fn raw_text(&mut self, name: &str) -> Span {
         let mut opens = memchr_iter(b'<', &self.bytes[self.at..]).map(|offset| self.at + offset);
+        let mut may_be_left_open = name == "iframe";
         let end = opens.find(|&at| {
-            self.has_end_tag(at, name) || name == "iframe" && self.has_end_tag(at, "noscript")
+            may_be_left_open = may_be_left_open && !self.has_name(at + 1, "noscript");
+            self.has_end_tag(at, name) || may_be_left_open && self.has_end_tag(at, "noscript")
         });
         self.take_until(end)
     }

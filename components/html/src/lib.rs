@@ -3,7 +3,7 @@
 //! The tree is the one that the HTML standard gives with scripting off, except that:
 //!
 //! - comments, the doctype, the text of `<style>` and the children of `<svg>` are left out;
-//! - `</noscript>` also ends an `<iframe>`, as it does with scripting on;
+//! - a `</noscript>` ends an `<iframe>` in which no `<noscript>` began;
 //! - the content of a `<template>` is its children;
 //! - a long run of text may be split over adjacent text nodes;
 //! - elements nested deeper than [`MAX_DEPTH`] become siblings, and input built to make the

@@ -44,6 +44,8 @@ fn a_frame_left_open_in_a_noscript_does_not_swallow_the_page() {
         let page = parse(format!("{start}<noscript><iframe src=/t /></noscript><p>Kept"));
         assert_eq!(page.text_content(first(&page, Tag::P)), "Kept", "{start}");
     }
+    let page = parse("<iframe><noscript></noscript><p>Fallback</iframe><p>Kept");
+    assert_eq!(page.text_content(first(&page, Tag::P)), "Kept");
 }
 
 #[test]

@@ -2,17 +2,17 @@
 
 import sys
 
-from wit_world import exports
-from wit_world.exports.extractor import Description
-from wit_world.imports.document import Answer, Page
+from wit.exports.sitesheaf.parse_v0_1 import Extractor, extractor
+from wit.imports.sitesheaf.parse_v0_1.document import Answer, Page
 
 # The interpreter never exits, so what `print` left in stdout's buffer would be lost.
 sys.stdout = sys.stderr
 
 
-class Extractor(exports.Extractor):
-    def describe(self) -> Description:
-        return Description(name="my-plugin", fields=[])
+@extractor.guest
+class Plugin(Extractor):
+    def describe(self) -> extractor.Description:
+        return extractor.Description(name="my-plugin", fields=[])
 
     def wants(self, url: str, options: list[tuple[str, str]]) -> bool:
         return True

@@ -181,9 +181,11 @@ impl Lister<'_> {
             let opened = join_all(window.iter().map(|(url, obey)| open(client, url, *obey))).await;
             for ((url, _), document) in window.iter().zip(opened) {
                 let before = self.entries;
-                let mut result = self.read(document).await?;
-                if self.entries == before && !self.satisfied {
-                    result = result.and(Err(Fault::Empty));
+                let result = self.read(document).await?;
+                // Many sites have one that is always empty, so it is no fault.
+                if result.is_ok() && self.entries == before && !self.satisfied {
+                    self.client.warn(format!("the sitemap {url} lists no URLs"));
+                    self.report.is_partial = true;
                 }
                 self.tolerate(url.as_str(), result);
             }

@@ -49,7 +49,8 @@ pub fn keep_contents(survey: &Survey, kept: &mut [bool]) {
         return;
     };
     let others = (0..kept.len()).filter(|run| kept[*run] && !contents.runs.contains(run));
-    if others.map(|run| outline.runs[run].amount.text).sum::<u32>() < 2 * contents.amount.text {
+    let letters: u32 = others.map(|run| outline.runs[run].amount.text).sum();
+    if letters < LONGEST_INTRODUCTION.min(2 * contents.amount.text) {
         kept[contents.runs.clone()].fill(true);
     }
 }

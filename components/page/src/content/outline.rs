@@ -84,8 +84,7 @@ impl<'a> Outline<'a> {
                 .descendants(node)
                 .any(|inner| matches!(document.tag(inner), Tag::Main | Tag::H1))
         };
-        let main = shown.blocks.iter().find(|block| block.tag == Tag::Main);
-        let is_hollow = main.is_none_or(|main| main.amount.text < SHORTEST_PROSE);
+        let is_hollow = shown.blocks.iter().all(|block| block.tag != Tag::Main);
         let fills_main = |node| {
             is_hollow && document.parent(node).is_some_and(|it| document.tag(it) == Tag::Main)
         };

@@ -120,6 +120,19 @@ fn a_table_of_contents_stays_only_where_it_is_much_of_the_page() {
 }
 
 #[test]
+fn a_sites_contents_and_hidden_thanks_stay_out_of_a_page_that_has_its_own_text() {
+    let links = "<li><a href=/a>Drop, another chapter of the book</a>".repeat(40);
+    let text = "<p>Keep @ @ @ @</p>".repeat(4);
+    for page in [
+        format!("<main><h1>Keep</h1>{text}</main><div class=toc><ul>{links}</ul></div>"),
+        "<main><h1>Keep</h1><p>Keep, and call.</p><div hidden>Drop @ @ @ @ @ @ @</div></main>"
+            .into(),
+    ] {
+        assert_chosen(&with_sentences(&page, SENTENCES[0]));
+    }
+}
+
+#[test]
 fn a_long_copyright_notice_goes_from_under_a_short_page() {
     let page = "<div><h1>Keep</h1><p>Keep @</p></div><div class=footer>© Drop @ @ @ @ @ @ @</div>";
     assert_chosen(&with_sentences(page, SENTENCES[0]));

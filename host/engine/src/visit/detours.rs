@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use http::HeaderMap;
 use http::header::REFRESH;
-use url::{Position, Url};
+use url::Url;
 
 use super::{Saved, Stop, Visit};
 use crate::page::{Absence, Source};
 use crate::seam::{Frontier, Parser};
 use crate::{Failure, Fatal};
 
-/// A redirect to a URL with one of these is a detour, even if it claims to be permanent.
+/// A redirect to a host or page with one of these names is a detour, even if it claims to be permanent.
 const SIGN_IN_WORDS: [&str; 7] =
     ["login", "log-in", "logon", "signin", "sign-in", "sign_in", "sso"];
 
@@ -40,7 +40,9 @@ impl Visit<'_> {
 
     /// Follows a page that sends its reader on, by a refresh or a script.
     pub(super) async fn go_on(&mut self, location: &str) -> Result<(), Stop> {
-        self.trail.follow(location, None)?;
+        // Routes that lead to one document are still pages of their own.
+        let route = self.trail.end().fragment().map(String::from);
+        self.trail.follow(location, route.as_deref())?;
         self.check_redirect(false).await
     }
 
@@ -76,6 +78,14 @@ impl Visit<'_> {
 }
 
 fn names_sign_in(url: &Url) -> bool {
-    let mut words = url[Position::BeforeHost..Position::AfterPath].split(['/', '.']);
-    words.any(|word| SIGN_IN_WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)))
+    let name = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let parts = [url.host_str().unwrap_or_default(), name].map(str::to_ascii_lowercase);
+    let is_named = |word: &str| {
+        let before = |end| word.strip_suffix(end);
+        SIGN_IN_WORDS
+            .into_iter()
+            .filter_map(before)
+            .any(|it| it.is_empty() || it.ends_with(['-', '_']))
+    };
+    parts.iter().flat_map(|part| part.split('.')).any(is_named)
 }

@@ -57,7 +57,10 @@ impl Visit<'_> {
     ) -> Result<Option<Url>, Fatal> {
         let Some((frontier, task)) = self.job else { return Ok(None) };
         for twin in twins.of(&saved.url, &self.links) {
-            if frontier.index_of(&twin).await?.is_none_or(|index| index >= task.index) {
+            if frontier.index_of(&twin).await?.is_none_or(|index| index >= task.index)
+                // A page that an earlier run saved is kept up to date.
+                || frontier.earlier_title(&saved.url).await?.is_some()
+            {
                 continue;
             }
             // The twin may need this place.

@@ -17,7 +17,7 @@ const HEIGHT: i64 = 800;
 const NO_PROXY: &str = "http://no-network.invalid:1";
 /// Peer connections go around proxies, and a service worker would answer for the tab's later pages.
 const BEFORE_SCRIPTS: &str = "delete globalThis.RTCPeerConnection; delete globalThis.webkitRTCPeerConnection; \
-    delete Navigator.prototype.serviceWorker;";
+    if (navigator.serviceWorker) ServiceWorkerContainer.prototype.register = async () => { throw Error('refused') };";
 
 pub struct Tab {
     pub session: Session,

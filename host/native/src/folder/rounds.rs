@@ -14,10 +14,17 @@ use crate::{Job, Kind, Layout};
 /// Failures of pages that are known to link to nothing that the crawl missed: those that are gone or
 /// have moved, and those that never were pages.
 const HID_NO_LINKS: &str = "
-    error IN ('http 404', 'http 410') OR error GLOB 'duplicate of *'
+    error IN ('http 404', 'http 410')
+    OR error GLOB 'duplicate of *' AND EXISTS (
+        SELECT 1 FROM pages AS old, urls AS target JOIN pages AS new ON new.number = target.number
+        WHERE old.number = failures.number AND target.url = substr(error, 14) AND new.title = old.title)
     OR number NOT IN (SELECT number FROM pages) AND (
-        error IN ('blocked by robots.txt', 'http 200 but no content extracted')
+        error IN ('blocked by robots.txt', 'http 200 but no content extracted') OR error GLOB 'duplicate of *'
         OR error GLOB 'not html*' OR error GLOB 'out of scope*' OR error GLOB 'private address*')";
+
+/// A seed that redirects may have met a sign-in, which has fewer pages than the site behind it.
+const SAW_MOST: &str =
+    "(SELECT total(iif(wanted, 1, -1)) FROM pages JOIN urls USING (number)) >= 0";
 
 /// Adds what the sources list to the round, all or none.
 pub fn admit(db: &Connection, listing: &Listing<'_>, job: &mut Job) -> Result<(), Fatal> {
@@ -107,7 +114,7 @@ pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<(), Fa
     let blind_spots = format!(
         "SELECT EXISTS (SELECT 1 FROM found WHERE NOT taken) OR EXISTS (SELECT 1 FROM traps WHERE prunes)
          OR EXISTS (SELECT 1 FROM failures JOIN urls USING (number) JOIN found USING (url)
-                    WHERE NOT ({HID_NO_LINKS}) OR depth = 0 AND error NOT GLOB 'duplicate of *')"
+                    WHERE NOT ({HID_NO_LINKS}) OR depth = 0 AND NOT (error GLOB 'duplicate of *' AND {SAW_MOST}))"
     );
     if job.record.partial
         || job.record.unread_sitemaps > 0

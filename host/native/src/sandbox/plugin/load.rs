@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use sitesheaf_engine::Fatal;
 use sitesheaf_engine::seam::{Event, Watcher};
+use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, StoreContextMut};
 use wasmtime_wasi::clocks::WasiClocksView;
@@ -138,7 +139,8 @@ fn load(
     if !interface[EXPORT.len()..].starts_with(VERSION) {
         return Err(format!("it exports {interface}, and this sheaf speaks {VERSION}x: {rebuild}"));
     }
-    let imports: Vec<_> = shape.imports(engine).map(|(name, _)| name.to_owned()).collect();
+    let imports = shape.imports(engine).filter(|(_, import)| !has_only_types(engine, &import.ty));
+    let imports: Vec<_> = imports.map(|(name, _)| name.to_owned()).collect();
     let foreign: Vec<_> = imports.iter().filter(|name| !is_offered(name)).cloned().collect();
     if !foreign.is_empty() {
         return Err(format!(
@@ -173,6 +175,13 @@ fn load(
         return Err(format!("it lists too many fields: over {MAX_FIELDS}"));
     }
     Ok(plugin)
+}
+
+/// Such an import gives a plugin nothing to call. componentize-py adds one.
+fn has_only_types(engine: &Engine, import: &ComponentItem) -> bool {
+    let ComponentItem::ComponentInstance(interface) = import else { return false };
+    let mut items = interface.exports(engine).peekable();
+    items.peek().is_some() && items.all(|(_, it)| matches!(it.ty, ComponentItem::Type(_)))
 }
 
 fn is_offered(import: &str) -> bool {
