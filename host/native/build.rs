@@ -6,14 +6,7 @@ use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
 const COMPONENTS: [&str; 2] = ["page", "sitemap"];
-/// In WebAssembly, calls and registers cost more than LLVM assumes.
-const FLAGS: [&str; 5] = [
-    "-Ctarget-feature=+simd128",
-    "-Cno-vectorize-slp",
-    "-Cllvm-args=-inline-threshold=800",
-    "-Cllvm-args=-disable-lsr",
-    "-Cllvm-args=-unroll-runtime=false",
-];
+const FLAGS: &str = ".cargo/components.toml";
 /// Names a folder of components that are already built, as `sitesheaf_page.wasm` and so on.
 const PREBUILT: &str = "SITESHEAF_COMPONENTS_DIR";
 
@@ -48,7 +41,7 @@ fn build(out: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
     let scripts = out.ancestors().find(|it| it.ends_with("build"));
     let target_dir = scripts.and_then(|it| it.ancestors().nth(2)).unwrap_or(out).join("components");
     let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
-    for input in ["Cargo.toml", "Cargo.lock", "wit"] {
+    for input in ["Cargo.toml", "Cargo.lock", "wit", FLAGS] {
         println!("cargo::rerun-if-changed={}", workspace.join(input).display());
     }
     let status = Command::new(env::var("CARGO")?)
@@ -57,7 +50,8 @@ fn build(out: &Path) -> Result<PathBuf, Box<dyn std::error::Error>> {
         .args(COMPONENTS.map(|name| format!("--package=sitesheaf-{name}")))
         .arg("--target-dir")
         .arg(&target_dir)
-        .env("CARGO_ENCODED_RUSTFLAGS", FLAGS.join("\x1f"))
+        .args(["--config", FLAGS])
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
         .env_remove("RUSTFLAGS")
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env_remove("CARGO_BUILD_BUILD_DIR")
