@@ -79,34 +79,30 @@ impl<'a> Outline<'a> {
         if !is_bare && shown.has_heading() {
             return shown;
         }
+        let lacks_main = shown.blocks.iter().all(|block| block.tag != Tag::Main);
         let is_page = |node| {
-            document
-                .descendants(node)
-                .any(|inner| matches!(document.tag(inner), Tag::Main | Tag::H1))
+            let mut tags = document.descendants(node).map(|inner| document.tag(inner));
+            lacks_main && document.parent(node).is_some_and(|it| document.tag(it) == Tag::Main)
+                || tags.any(|tag| matches!(tag, Tag::Main | Tag::H1))
         };
-        let is_hollow = shown.blocks.iter().all(|block| block.tag != Tag::Main);
-        let fills_main = |node| {
-            is_hollow && document.parent(node).is_some_and(|it| document.tag(it) == Tag::Main)
-        };
-        let (mut unveiled, mut found) = (NodeSet::default(), Amount::default());
-        let mut is_sure = false;
+        let (mut unveiled, mut found) = (NodeSet::default(), 0);
         for &node in &shown.hidden {
-            let is_content = || fills_main(node) || is_page(node);
-            if roles::of(document, node, Tag::Div) < Role::Furniture && (is_bare || is_content()) {
-                let amount = below(node, NodeSet::default()).blocks[0].amount;
-                if amount.prose > 0 || is_content() {
-                    found += amount;
-                    unveiled.insert(node);
-                    is_sure |= fills_main(node) && amount.text > MOST_PROSE_IN_A_FRAME;
-                }
+            if roles::of(document, node, Tag::Div) >= Role::Furniture {
+                continue;
             }
+            let amount = || below(node, NodeSet::default()).blocks[0].amount;
+            // A catalogue has little prose, so all the text counts in what is marked as the page.
+            let letters = match is_page(node) {
+                true => amount().text,
+                false if is_bare => amount().prose,
+                false => 0,
+            };
+            found += letters;
+            unveiled.extend((letters > 0).then_some(node));
         }
-        let is_prose = found.prose > shown.prose().max(2 * MOST_PROSE_IN_A_FRAME)
-            && (!is_bare || found.text > shown.text());
-        // A catalogue has little prose.
-        let is_nearly_all =
-            !shown.has_heading() && found.text > 4 * shown.text().max(MOST_PROSE_IN_A_FRAME);
-        if is_sure || is_prose || is_nearly_all { below(document.body(), unveiled) } else { shown }
+        let Amount { text, linked, .. } = shown.blocks[0].amount;
+        let is_content = found > (text - linked).max(2 * MOST_PROSE_IN_A_FRAME);
+        if is_content { below(document.body(), unveiled) } else { shown }
     }
 
     /// Measures what is visible or `unveiled` below `scope`.
