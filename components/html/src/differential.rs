@@ -67,11 +67,21 @@ fn outline(document: &Document) -> Vec<String> {
     lines
 }
 
+/// Whether the first `noscript` tag in a frame's text is an end tag.
+fn closes_noscript(text: &str) -> bool {
+    let first = |start: &str| {
+        let ends_name = |it: char| it.is_ascii_whitespace() || it == '/' || it == '>';
+        let mut found = text.match_indices(start).map(|(at, _)| at);
+        found.find(|at| text[at + start.len()..].starts_with(ends_name))
+    };
+    first("</noscript").is_some_and(|end| first("<noscript").is_none_or(|start| end < start))
+}
+
 pub(crate) fn assert_same_tree(source: &str, label: &dyn std::fmt::Debug) {
     let stock = parse_with_stock_tokenizer(source);
     let mut frames = stock.made().filter(|&(tag, _)| tag == Tag::Iframe);
     // Here we part from it on purpose.
-    if frames.any(|(_, it)| stock.text_content(it).to_ascii_lowercase().contains("</noscript")) {
+    if frames.any(|(_, it)| closes_noscript(&stock.text_content(it).to_ascii_lowercase())) {
         return;
     }
     let (ours, stock) = (outline(&parse(source)), outline(&stock));

@@ -5,7 +5,7 @@
 
 use sitesheaf_html::{Document, NodeId, Reading, Tag, recall};
 
-use crate::tree::{short_text, text_is};
+use crate::tree::{near, next_element, previous_element, short_text, text_is};
 
 #[derive(Clone, Copy, Default)]
 pub struct Traits(u32);
@@ -194,6 +194,17 @@ fn is_named_as_fold(document: &Document, node: NodeId) -> bool {
     })
 }
 
+/// Other code than that in a like element next to it, as when a switch shows one language at a time.
+fn is_other_listing(document: &Document, node: NodeId) -> bool {
+    let code = |holder| near(document, holder, Tag::Pre).map(|pre| document.descendants(pre));
+    let letters = |it| document.text(it).bytes().filter(|byte| !byte.is_ascii_whitespace());
+    let Some(own) = code(node) else { return false };
+    let beside = [previous_element(document, node), next_element(document, node)];
+    let alike = beside.into_iter().flatten().filter(|&it| document.tag(it) == document.tag(node));
+    let is_other = |other: _| !own.clone().flat_map(letters).eq(Iterator::flat_map(other, letters));
+    alike.filter_map(code).next().is_some_and(is_other)
+}
+
 /// A hidden element that a control beside it opens, the answer to a question before it, or the
 /// content of a tab or a `<details>`.
 fn is_folded(document: &Document, node: NodeId, traits: Traits) -> bool {
@@ -209,7 +220,8 @@ fn is_folded(document: &Document, node: NodeId, traits: Traits) -> bool {
         && document.tag(node).is_block()
         && (document.parent(node).is_some_and(in_tabs)
             || is_named_as_fold(document, node)
-            || crate::tree::previous_element(document, node).is_some_and(|header| {
+            || is_other_listing(document, node)
+            || previous_element(document, node).is_some_and(|header| {
                 document.descendants(header).take(4).any(opens_it)
                     || is_answer(document, header, node)
             }))

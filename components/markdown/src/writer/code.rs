@@ -6,7 +6,7 @@ use sitesheaf_html::{Document, Edge, NodeId, Tag};
 use super::{Exit, Step, Writer, language};
 use crate::bytes::{is_blank, is_unprintable};
 use crate::traits::{self, Traits};
-use crate::tree::{near, next_element, previous_element, text_is};
+use crate::tree::{elements, near, next_element, previous_element, text_is};
 
 impl Writer<'_> {
     pub(super) fn code(&mut self, node: NodeId, traits: Traits) -> Step {
@@ -78,6 +78,18 @@ impl Writer<'_> {
 
     pub(super) fn code_block(&mut self, root: NodeId) -> Step {
         let document = self.document;
+        if holds_versions(document, root) {
+            for version in elements(document, root).filter(|&it| document.tag(it) == Tag::Code) {
+                self.fence(version);
+            }
+        } else {
+            self.fence(root);
+        }
+        Step::Over
+    }
+
+    fn fence(&mut self, root: NodeId) {
+        let document = self.document;
         let mut code = std::mem::take(&mut self.code);
         let header = self.gather_lines(root, &mut code);
         if !code.is_ascii() {
@@ -111,7 +123,6 @@ impl Writer<'_> {
         }
         code.clear();
         self.code = code;
-        Step::Over
     }
 
     /// Appends a block's text as it shows, and gives the header that was left out of it.
@@ -213,6 +224,19 @@ pub fn is_unmarked_block(document: &Document, node: NodeId) -> bool {
         || document.classes(node).any(|class| class.starts_with("code") || class == "mermaid");
     let is_editor = |class| matches!(class, "cm-content" | "syntaxhighlighter");
     monospaced || (only_text && named()) || document.classes(node).any(is_editor)
+}
+
+/// Whether a block holds only one example in several dialects, of which a switch shows one.
+fn holds_versions(document: &Document, block: NodeId) -> bool {
+    let dialect = |code| document.attr(code, "class").filter(|it| it.contains("language-"));
+    let is_listing = |&node: &NodeId| document.tag(node) == Tag::Code;
+    let mut dialects = document.children(block).filter(is_listing).map(dialect);
+    let is_switch = |node| match document.tag(node) {
+        Tag::Text => is_blank(document.text(node)),
+        tag => matches!(tag, Tag::Input | Tag::Button),
+    };
+    matches!([dialects.next(), dialects.next()], [Some(Some(one)), Some(Some(other))] if one != other)
+        && document.children(block).all(|node| is_listing(&node) || is_switch(node))
 }
 
 /// Whether an element shares its line with nothing.

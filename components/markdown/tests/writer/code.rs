@@ -69,3 +69,15 @@ fn a_formula_is_its_tex_once() {
         ("$a^2&lt;script&gt;$", "$a^2< script>$"),
     ]);
 }
+
+#[test]
+fn each_version_of_an_example_has_its_fence() {
+    check(&[
+        (
+            "<pre><input type=checkbox><code class='language-js mjs'>a</code><code class='language-js cjs'>b</code></pre>",
+            "```js\na\n```\n\n```js\nb\n```",
+        ),
+        ("<div><pre>a</pre></div><div hidden><pre>b</pre></div>", "```\na\n```\n\n```\nb\n```"),
+        ("<div><pre><b>a</b> b</pre></div><div hidden><pre>a b</pre></div>", "```\na b\n```"),
+    ]);
+}

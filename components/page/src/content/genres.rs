@@ -190,7 +190,8 @@ impl Page<'_> {
         let Some((text, count, parent)) = largest else { return };
         let rows = &places[parent].rows;
         let is_shop = between(&features.totals, rows).prices >= count
-            && self.kept_letters(0..rows.start) < LONGEST_INTRODUCTION;
+            && (self.kept_letters(0..rows.start) < LONGEST_INTRODUCTION
+                || self.kept_letters(rows.clone()) > 0);
         let is_all = self.kept_letters(0..below.end) < LONGEST_INTRODUCTION.min(text / 2);
         if 4 * self.kept_letters(rows.clone()) < text && (is_shop || is_all) {
             let cards = cards.filter(|&card| places[card].group == parent);

@@ -229,12 +229,19 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// A heading stays if what follows it does.
+    /// A heading or a tab's label stays if what follows it does.
     fn restore_headings(&mut self) {
+        let Outline { document, texts, runs, .. } = self.survey.outline;
         for run in (1..self.kept.len()).rev() {
-            let block = self.survey.outline.runs[run - 1].block;
-            if self.kept[run] && self.block(block).tag.heading_level().is_some() {
-                self.kept[run - 1] |= !self.survey.marks[block].is_clutter;
+            let Run { block, texts: own, .. } = &runs[run - 1];
+            let is_label = || {
+                document.ancestors(texts[own.start]).take(2).any(|it| roles::is_tab(document, it))
+            };
+            if self.kept[run]
+                && !self.kept[run - 1]
+                && (self.block(*block).tag.heading_level().is_some() || is_label())
+            {
+                self.kept[run - 1] = !self.survey.marks[*block].is_clutter;
             }
         }
     }

@@ -1,12 +1,13 @@
 //! Chooses a page's main content.
 //!
 //! `outline` cuts the page into runs of text, and `survey` sets aside those that the markup calls
-//! the site's frame. A `plain` page then comes whole. On others, `model` scores the runs twice:
+//! the site's frame and that have no `excuses`. A `plain` page then comes whole. On others, `model` scores the runs twice:
 //! from their `features`, and again with the `context` that the first scores give. `verdict` makes
 //! the cut, and `genres` and `guards` mend it. Last, stock `phrases` go. `docs/extraction.md`
 //! has the whole picture.
 
 mod context;
+mod excuses;
 mod features;
 mod genres;
 mod groups;

@@ -222,6 +222,11 @@ fn mentions(document: &Document, node: NodeId, wanted: Mention) -> bool {
     lists.any(|(_, list)| recall(Reading::Mentions, document, list, read) >> wanted as u8 & 1 == 1)
 }
 
+/// Whether an element is a tab's label, or a row of them.
+pub(super) fn is_tab(document: &Document, node: NodeId) -> bool {
+    document.raw_attrs(node).any(|attr| matches!(attr, ("role", "tablist" | "tab")))
+}
+
 /// Whether a `<button>` names a tab or a folded section, and so stands for a heading.
 pub(super) fn is_disclosure(document: &Document, button: NodeId) -> bool {
     let in_heading =

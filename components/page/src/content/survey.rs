@@ -115,8 +115,13 @@ impl<'a> Survey<'a> {
                 }
                 _ => false,
             };
+        let is_excused = is_clutter && !above.is_clutter && self.outline.is_excused(position);
+        if is_excused {
+            naming.role = Role::Unknown;
+        }
         let largest = if holds_heading { LARGEST_CLUTTER_WITH_HEADING } else { LARGEST_CLUTTER };
         let is_clutter = is_clutter
+            && !is_excused
             && (amount.prose as f32 <= largest * page.prose as f32
                 || !holds_heading && self.heading.is_some() && amount.prose < MOST_PROSE_IN_A_FORM);
         let is_frame = naming.role == Role::Frame

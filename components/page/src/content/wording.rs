@@ -45,6 +45,10 @@ impl Opening {
         });
     }
 
+    pub fn has_price(&self) -> bool {
+        self.has_currency() && self.count(|it| [within(it, b'0', b'9')]) != [0]
+    }
+
     /// Looks for `$`, `£`, `¥`, `円`, `元` and Unicode's block of currency signs.
     fn has_currency(&self) -> bool {
         let may_have =
@@ -153,7 +157,7 @@ impl Wording {
             capitals: share(capitals, length),
             has_colon: colons > 0,
             since_copy: 0,
-            has_price: digits > 0 && opening.has_currency(),
+            has_price: digits > 0 && opening.has_price(),
         }
     }
 }

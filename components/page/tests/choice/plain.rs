@@ -150,3 +150,57 @@ fn a_catalogue_is_read_in_a_hidden_wrapper_and_under_a_controls_name() {
         assert_chosen(&with_sentences(frame, SENTENCES[0]).replace('#', &cards));
     }
 }
+
+#[test]
+fn what_is_only_marked_up_like_clutter_stays() {
+    for piece in [
+        "<article><header><h2><a href=/x>Keep</a></h2></header><p>Keep @</p></article>",
+        "<div><header><h3><a href=/x>Keep</a></h3></header><p>Keep</p><footer>Keep £4</footer></div>",
+        "<div class=card><h3>Keep</h3><div class=card-footer>Keep $1.99</div><div class=share>Drop</div></div>",
+        "<div class=menu-item><h3>Keep</h3><p>Keep</p><span>Keep 7 €</span></div>",
+        &format!("<div class=menu>{}</div>", "<div><h3>Keep</h3><p>Keep £3</p></div>".repeat(2)),
+        "<div class=cookie-card><h3>Keep</h3><p>Keep $2</p></div>",
+        "<form><h3>Keep</h3><p>Keep $1</p><button>Drop</button></form>",
+        "<form><table><tr><td>Keep<td>$1<td><input name=n></table></form>",
+        "<form><input type=hidden><p>Keep</p><div hidden><button>Drop</button></div></form>",
+    ] {
+        let page = format!("<main><h1>Keep</h1><p>Keep @</p>{}</main>", piece.repeat(3));
+        assert_chosen(&with_sentences(&page, SENTENCES[0]));
+    }
+}
+
+#[test]
+fn clutter_that_is_only_somewhat_like_content_goes() {
+    for piece in [
+        "<form><table><tr><td>Drop<td><input name=user></table></form>",
+        "<div id=newsletter><h2>Newsletter</h2><p>Drop</p></div>",
+        "<div class=promo><h3>Drop</h3><p>Drop $5</p></div>",
+        &"<div class=menu-item><h3>Drop</h3><p>Drop</p></div>".repeat(3),
+        &"<div class=related-item><h3><a href=/x>Drop it now</a></h3><p>$5</p></div>".repeat(3),
+    ] {
+        let page = format!("<main><h1>Keep</h1><p>Keep @</p>{piece}</main>");
+        assert_chosen(&with_sentences(&page, SENTENCES[0]));
+    }
+}
+
+#[test]
+fn a_section_stays_whatever_id_its_heading_gives_it() {
+    let section = |name: &str| format!("<div id={name}><h2>2. {name}</h2><p>Keep</p></div>");
+    let sections = ["install", "pagination", "cookie"].map(section).concat();
+    let alone = "<section class=level2 id=login><h2>Login</h2><pre>Keep</pre></section>";
+    for piece in [&sections, alone] {
+        let page = format!("<main><h1>Keep</h1><p>Keep @</p>{piece}</main>");
+        assert_chosen(&with_sentences(&page, SENTENCES[0]));
+    }
+}
+
+#[test]
+fn tabs_in_a_nav_keep_their_labels() {
+    let tab = |id| format!("<button class=nav-link role=tab aria-controls={id}>Keep</button>");
+    let panel = |id| format!("<div role=tabpanel id={id}><pre>Keep</pre></div>");
+    assert_chosen(&format!(
+        "<nav>Drop</nav><h1>Keep</h1><nav><div class=nav role=tablist>{}</div></nav>{}<nav>Drop</nav>",
+        ["a", "b"].map(tab).concat(),
+        ["a", "b"].map(panel).concat()
+    ));
+}

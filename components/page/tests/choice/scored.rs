@@ -36,6 +36,8 @@ fn what_lies_between_paragraphs_stays() {
         "<ul><li>Keep @<li><a href=/x>Keep</a><li>Keep</ul>",
         "<dl><dt class='sig sig-object'>Keep(x)<dd><p>Keep</p></dl>",
         "<div class=elementor-widget><p>Keep @</p></div>",
+        "<nav><div role=tablist><button role=tab>Keep</button><button role=tab>Keep</button></div></nav>\
+         <div><div role=tabpanel><pre>Keep()</pre></div><div role=tabpanel><pre>Keep(1)</pre></div></div>",
         "<div class=has-sidebar><p>Keep @</p></div>",
         "<div class=skip-item><p>Keep @ @ @ @</p></div>",
     ] {
@@ -54,6 +56,8 @@ fn sections_cards_posts_and_rows_come_whole() {
     for (piece, count) in [
         ("<section><h2>Keep</h2><p>Keep @ @</p></section>", 5),
         ("<div class=card><h3><a href=/x>Keep</a></h3><p>Keep @</p></div>", 12),
+        ("<article><header><h2><a href=/x>Keep</a></h2></header><p>Keep @</p></article>", 8),
+        ("<div class=card><h3>Keep</h3><p>Keep @</p><div class=card-footer>Keep $2</div></div>", 9),
         (
             "<div class=post><div class=author>Keep</div><div class=text><p>Keep @ @</p></div></div>",
             30,
