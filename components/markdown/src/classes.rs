@@ -19,6 +19,7 @@ const GROUPS: &[(u32, &[&str])] = &[
     ]),
     (BLOCK, &["block", "d-block"]),
     (SPACED, &["inline-block", "badge", "btn", "button", "chip", "pill", "classifier"]),
+    (SPACED, &["govuk-visually-hidden", "nhsuk-u-visually-hidden"]),
     (ROW | SPACED, &["flex", "inline-flex", "d-flex", "grid"]),
     (TAB_LIST, &["nav-tabs", "nav-pills", "tabbed-labels", "tabs", "tab-list", "tabs-nav", "tab-nav"]),
     (PANEL, &["tab-pane", "tab-panel", "tabpanel", "tabs-panel", "tabbed-block"]),

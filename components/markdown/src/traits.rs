@@ -70,6 +70,7 @@ impl Traits {
                 "hidden" => HIDDEN,
                 "aria-labelledby" | "x-show" => REVEALED,
                 "data-math" | "data-tex" | "data-latex" | "jax" => MATH,
+                "data-as" if value == "p" => BLOCK,
                 "data-callout" => CALLOUT,
                 "data-line" => CODE_LINE,
                 "data-footnote-backref" => NOTE_LABEL,

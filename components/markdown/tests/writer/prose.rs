@@ -6,6 +6,14 @@ use sitesheaf_markdown::{Options, Style, is_invisible, write};
 use crate::{check, convert};
 
 #[test]
+fn spans_that_show_apart_stay_apart() {
+    check(&[
+        ("<span data-as=p>One.</span><span data-as=p>Two.</span>", "One. Two."),
+        ("<span class=govuk-visually-hidden>Warning</span>Stop.", "Warning Stop."),
+    ]);
+}
+
+#[test]
 fn backslashes_are_only_where_needed() {
     let plain =
         ["2 * 3 * 4", "a_b_c", "see [1] & [2]", "C:\\dir", "a < b", "#1", "3.5 m", "*nix", "~5"];

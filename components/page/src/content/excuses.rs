@@ -6,7 +6,7 @@ use std::iter::successors;
 use sitesheaf_html::Tag;
 use sitesheaf_markdown::is_invisible;
 
-use super::outline::{Block, Outline};
+use super::outline::{Block, Outline, Run};
 use super::roles;
 use super::wording::Opening;
 
@@ -18,41 +18,75 @@ const LEVELS_IN_A_CARD: usize = 3;
 
 impl Outline<'_> {
     pub(super) fn is_excused(&self, position: usize) -> bool {
+        use Tag::*;
         let block = &self.blocks[position];
-        let own_excuse = match block.tag {
-            _ if self.is_for_tabs(block) => true,
-            Tag::Nav | Tag::Dialog | Tag::Search | Tag::Aside | Tag::Button => return false,
-            Tag::Header if self.title(position).is_some() => {
-                self.blocks[block.parent].tag == Tag::Article || self.lies_in_a_card(position)
-            }
-            Tag::Form => {
+        let (parent, has_price) = (self.blocks[block.parent].tag, || self.has_price(block));
+        match block.tag {
+            _ if self.is_row_of_tabs(block) => true,
+            Dialog | Search | Aside | Button => false,
+            Nav => self.answers_a_question(position),
+            Td | Th => self.lies_in_a_data_table(position),
+            Footer if matches!(parent, Blockquote | Figure) => true,
+            Header => self.heads_an_entry(position),
+            Form => {
                 !self.has_controls(block)
-                    || self.holds(position, Tag::Table) && self.has_price(block)
+                    || (self.holds(position, Table) || self.is_card(position)) && has_price()
             }
-            _ => self.is_named_for_its_title(position),
-        };
-        let holds_offers = || {
-            self.children(position).take(2).any(|child| self.is_offer(child))
-                && self.above(position).any(|it| self.blocks[it].tag == Tag::Main)
-        };
-        own_excuse
-            || self.is_offer(position)
-            || holds_offers()
-            || self.lies_in_a_card(position) && self.has_price(block)
-    }
-
-    /// A card with a price. Those that only point to other pages are mostly links.
-    fn is_offer(&self, position: usize) -> bool {
-        let block = &self.blocks[position];
-        2 * block.amount.linked < block.amount.text
-            && self.is_card(position)
-            && self.has_price(block)
+            _ => {
+                self.is_named_for_its_title(position)
+                    || self.lies_in_a_card(position) && has_price()
+                    || self.is_food(position)
+                    || roles::may_be_food(self.document, block.node)
+                        && self.above(position).take(2).any(|it| self.is_food(it))
+            }
+        }
     }
 
     /// Tabs are often marked up as a menu, and their labels are the panels' headings.
-    fn is_for_tabs(&self, block: &Block) -> bool {
-        let mut first = self.document.descendants(block.node).take(3);
-        block.runs.len() <= MOST_RUNS_IN_A_CARD && first.any(|it| roles::is_tab(self.document, it))
+    fn is_row_of_tabs(&self, block: &Block) -> bool {
+        block.runs.len() <= MOST_RUNS_IN_A_CARD
+            && self.runs[block.runs.clone()].iter().all(|run| self.is_tab_label(run))
+    }
+
+    pub(super) fn is_tab_label(&self, run: &Run) -> bool {
+        let mut around = self.document.ancestors(self.texts[run.texts.start]).take(2);
+        around.any(|node| roles::is_tab(self.document, node))
+    }
+
+    /// Some site builders make each answer of an FAQ a drop-down menu.
+    fn answers_a_question(&self, position: usize) -> bool {
+        let Block { runs, amount, .. } = &self.blocks[position];
+        let before = self.runs[..runs.start].last().and_then(|run| self.pieces(run).next_back());
+        2 * amount.linked < amount.text
+            && before.is_some_and(|text| text.trim_end().ends_with(['?', '？', '؟']))
+    }
+
+    /// There, a class such as `share` or `signature` names a column.
+    fn lies_in_a_data_table(&self, cell: usize) -> bool {
+        let table = self.above(cell).take(3).find(|&it| self.blocks[it].tag == Tag::Table);
+        table.is_some_and(|it| self.blocks[it..].iter().take(5).any(|first| first.tag == Tag::Th))
+    }
+
+    /// The title of a post or a card, or the date of one entry among several.
+    fn heads_an_entry(&self, header: usize) -> bool {
+        let Block { node, parent, .. } = self.blocks[header];
+        let tag = self.blocks[parent].tag;
+        if self.title(header).is_some() {
+            return tag == Tag::Article || self.lies_in_a_card(header);
+        }
+        matches!(tag, Tag::Article | Tag::Section)
+            && self.document.descendants(node).take(16).any(|it| self.document.tag(it) == Tag::Time)
+            && self.neighbours(parent).any(|other| self.blocks[other].tag == tag)
+    }
+
+    /// A restaurant's menu and a bakery's cookies have prices and few links, and stand among the content.
+    fn is_food(&self, position: usize) -> bool {
+        let Block { node, amount, .. } = self.blocks[position];
+        let in_main = || self.above(position).any(|it| self.blocks[it].tag == Tag::Main);
+        2 * amount.linked < amount.text
+            && roles::may_be_food(self.document, node)
+            && (self.is_card(position) || in_main())
+            && self.has_price(&self.blocks[position])
     }
 
     /// Generators make a section's id of its heading. So do themes for a sidebar or comments, but those
@@ -116,7 +150,7 @@ impl Outline<'_> {
 
     fn has_price(&self, block: &Block) -> bool {
         let mut runs = self.runs[block.runs.clone()].iter().take(MOST_RUNS_IN_A_CARD);
-        runs.any(|run| Opening::of(self.pieces(run)).has_price())
+        runs.any(|run| Opening::of(self.pieces(run)).may_have_price())
     }
 
     /// Whether a form shows anything to fill in or press.

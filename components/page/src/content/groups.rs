@@ -69,7 +69,7 @@ pub fn places(survey: &Survey, totals: &[Totals]) -> Vec<Place> {
     (1..rows_before.len()).for_each(|run| rows_before[run] += rows_before[run - 1]);
     let rows_of = |at: usize| rows_before[blocks[at].runs.start]..rows_before[blocks[at].runs.end];
     let open_blocks = || (1..blocks.len()).filter(|&position| !marks[position].is_frame);
-    let family = |at: usize| mix(marks[at].naming.signature, blocks[at].parent as u32);
+    let family = |at: usize| mix(marks[at].naming.family, blocks[at].parent as u32);
     let mut siblings = Tally::<[u32; 2]>::with_room(blocks.len() / 2);
     open_blocks().for_each(|position| siblings.at(family(position))[0] += 1);
 
@@ -87,7 +87,7 @@ pub fn places(survey: &Survey, totals: &[Totals]) -> Vec<Place> {
         let [_, near, lowest, highest] = above.names;
         let mut place = Place {
             group: if is_wrapped { above.group } else { block.parent },
-            path: mix(above.path, mark.naming.signature),
+            path: mix(above.path, mark.naming.family),
             kin: mix(if mark.naming.is_named { 1 } else { above.kin }, mark.naming.signature),
             shape: mix(!above.shape, block.tag as u32),
             named: if mark.naming.is_named { position } else { above.named },

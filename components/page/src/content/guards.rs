@@ -47,7 +47,7 @@ pub fn mend(survey: &Survey, features: &Features, kept: &mut [bool]) {
             position + 1
         };
     }
-    guard.restore_headings();
+    guard.restore_companions();
     guard.restore_short_sections();
 }
 
@@ -209,7 +209,15 @@ impl<'a> Guard<'a> {
             };
             let is_written = || match self.block(run.block).tag {
                 P | Td | Th | Figcaption | Caption | Summary => true,
-                tag => tag == Li && run.amount.linked < run.amount.text,
+                Li => run.amount.linked < run.amount.text,
+                // A notice between a manual's heading and its text.
+                Div => {
+                    let before = self.block(outline.runs[at.saturating_sub(1)].block);
+                    before.tag.heading_level().is_some()
+                        && self.block(run.block).runs.len() == 1
+                        && run.amount.linked < run.amount.text
+                }
+                _ => false,
             };
             if !self.kept[at] && !self.survey.marks[run.block].is_clutter {
                 self.kept[at] = is_technical(run) || is_written() && !in_card();
@@ -229,19 +237,16 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// A heading or a tab's label stays if what follows it does.
-    fn restore_headings(&mut self) {
-        let Outline { document, texts, runs, .. } = self.survey.outline;
-        for run in (1..self.kept.len()).rev() {
-            let Run { block, texts: own, .. } = &runs[run - 1];
-            let is_label = || {
-                document.ancestors(texts[own.start]).take(2).any(|it| roles::is_tab(document, it))
-            };
-            if self.kept[run]
-                && !self.kept[run - 1]
-                && (self.block(*block).tag.heading_level().is_some() || is_label())
-            {
-                self.kept[run - 1] = !self.survey.marks[*block].is_clutter;
+    /// A heading or a tab's label stays if what follows it does, and code if what it follows does.
+    fn restore_companions(&mut self) {
+        let (outline, marks) = (self.survey.outline, &self.survey.marks);
+        for (position, run) in outline.runs.iter().enumerate().rev() {
+            let tag = self.block(run.block).tag;
+            let stays = |beside: usize| self.kept.get(beside) == Some(&true);
+            if !self.kept[position] && !marks[run.block].is_clutter {
+                self.kept[position] = stays(position + 1)
+                    && (tag.heading_level().is_some() || outline.is_tab_label(run))
+                    || tag == Tag::Pre && stays(position.wrapping_sub(1));
             }
         }
     }

@@ -180,10 +180,12 @@ enum Mention {
     Footnote,
     Contents,
     Note,
+    Food,
 }
 
 #[rustfmt::skip]
-const MENTIONS: [(Mention, &[u32]); 4] = [
+const MENTIONS: [(Mention, &[u32]); 5] = [
+    (Mention::Food, &names::hashes(["menu", "cookie"])),
     (Mention::Credit, &names::hashes(["author", "username", "creator"])),
     (Mention::Footnote, &names::hashes(["footnote", "footnotes", "endnote", "endnotes"])),
     (Mention::Contents, &names::hashes(["toc"])),
@@ -203,6 +205,10 @@ pub(super) fn is_footnote(document: &Document, node: NodeId) -> bool {
 
 pub(super) fn is_contents(document: &Document, node: NodeId) -> bool {
     mentions(document, node, Mention::Contents)
+}
+
+pub(super) fn may_be_food(document: &Document, node: NodeId) -> bool {
+    mentions(document, node, Mention::Food)
 }
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.

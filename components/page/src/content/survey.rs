@@ -24,6 +24,8 @@ const MOST_NAMES: usize = 8;
 pub struct Naming {
     /// Equal for elements that are marked up alike.
     pub signature: u32,
+    /// Equal also where only the later classes differ, as they do from one product's card to the next.
+    pub family: u32,
     /// Above zero where the names speak for content.
     pub score: i32,
     pub role: Role,
@@ -157,13 +159,21 @@ impl<'a> Survey<'a> {
             (sum, count) = (sum + self.model.name_weight(bucket), count + 1);
         });
         let (score, role) = (normalised(sum, count), roles::of(document, node, tag));
-        known.insert((Naming { signature, score, role, is_named }, id)).0
+        let family = hashing::of_bytes(tag as u32, first_class(document, node).as_bytes());
+        known.insert((Naming { signature, family, score, role, is_named }, id)).0
     }
 }
 
 /// A sum of weights, scaled so that many do not outweigh a few.
 pub fn normalised(sum: i32, count: u32) -> i32 {
     (sum as f32 / (count.max(1) as f32).sqrt()) as i32
+}
+
+/// Without a serial number, as in `post-1024`.
+fn first_class(document: &Document, node: NodeId) -> &str {
+    let class = document.classes(node).next().unwrap_or_default();
+    let stem = class.trim_end_matches(|it: char| it.is_ascii_digit());
+    if stem.len() + 3 <= class.len() && stem.ends_with(['-', '_']) { stem } else { class }
 }
 
 fn naming_attrs(document: &Document, node: NodeId) -> impl Iterator<Item = (&str, &str)> {

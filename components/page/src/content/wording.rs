@@ -10,6 +10,7 @@ use super::table::{clamp, share};
 
 /// The bytes that are read from the start of a run.
 const OPENING: usize = 96;
+const CURRENCIES: [&str; 10] = ["CHF", "EUR", "GBP", "USD", "Ft", "kr", "Kč", "lei", "zł", "руб"];
 
 /// The start of a run, its pieces joined.
 pub struct Opening {
@@ -45,8 +46,12 @@ impl Opening {
         });
     }
 
-    pub fn has_price(&self) -> bool {
-        self.has_currency() && self.count(|it| [within(it, b'0', b'9')]) != [0]
+    /// A number with a currency, which may be one that is written in letters.
+    pub fn may_have_price(&self) -> bool {
+        let mut words = self.bytes.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic());
+        self.bytes.iter().any(u8::is_ascii_digit)
+            && (self.has_currency()
+                || words.any(|word| CURRENCIES.iter().any(|it| it.as_bytes() == word)))
     }
 
     /// Looks for `$`, `£`, `¥`, `円`, `元` and Unicode's block of currency signs.
@@ -157,7 +162,7 @@ impl Wording {
             capitals: share(capitals, length),
             has_colon: colons > 0,
             since_copy: 0,
-            has_price: digits > 0 && opening.has_price(),
+            has_price: digits > 0 && opening.has_currency(),
         }
     }
 }

@@ -70,6 +70,19 @@ fn sections_cards_posts_and_rows_come_whole() {
 }
 
 #[test]
+fn cards_are_a_series_though_each_has_a_class_of_its_own() {
+    let card = |nth| {
+        format!(
+            "<li class='product post-{nth}'><a href=/{nth}><img src=/{nth}.png alt=x>\
+             <h2>Keep {}</h2><span class=price>Keep £{nth}</span></a>",
+            char::from(b'a' + nth)
+        )
+    };
+    let cards: String = (0..12).map(card).collect();
+    assert_whole(&format!("<p>Keep @ @</p><p>Keep @ @</p><ul class=products>{cards}</ul>"));
+}
+
+#[test]
 fn a_product_keeps_its_price() {
     for price in ["$12.50", "12,50 €", "1250円"] {
         assert_whole(&format!("<div class=amount>Keep {price}</div>{}", prose()));
