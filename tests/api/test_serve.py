@@ -29,6 +29,25 @@ def test_without_a_key_it_answers_only_to_loopback_names(launch):
     assert host.call("GET", "/sheaf/jobs", headers={"Host": "localhost:1"}).status_code == 200
 
 
+def test_a_websocket_opens_only_on_a_job_and_with_the_key(launch):
+    host = launch(Serve)
+
+    def handshake(path, protocol):
+        headers = {
+            "Authorization": None,
+            "Connection": "Upgrade",
+            "Upgrade": "websocket",
+            "Sec-WebSocket-Version": "13",
+            "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+            "Sec-WebSocket-Protocol": protocol,
+        }
+        return host.call("GET", path, headers=headers).status_code
+
+    assert handshake("/v2/crawl/x", host.key) == 101
+    assert handshake("/v2/crawl/x", "wrong") == 401
+    assert handshake("/sheaf/jobs", host.key) == 200
+
+
 def test_a_signal_stops_it_cleanly_and_the_job_goes_on(launch, site):
     host, urls = launch(Serve), site.add(60, delay=0.1)
     started = host.ok("POST", "/v2/batch/scrape", {"urls": urls, "maxConcurrency": 2})

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use http::header::{AUTHORIZATION, CONTENT_LENGTH, HOST, ORIGIN};
+use http::header::{AUTHORIZATION, CONTENT_LENGTH, HOST, ORIGIN, SEC_WEBSOCKET_PROTOCOL};
 use http::request::Parts;
 use http::uri::Authority;
 use http::{HeaderName, Method, StatusCode};
@@ -75,7 +75,9 @@ impl Api {
 fn bears(head: &Parts, key: &str) -> bool {
     let given = header(head, AUTHORIZATION).and_then(|value| value.split_once(' '));
     let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(key.as_bytes()).into())
+    // JavaScript can set no header on a WebSocket, so Firecrawl's client sends the key as its protocol.
+    let given = given.map(|(_, given)| given).or(header(head, SEC_WEBSOCKET_PROTOCOL));
+    given.is_some_and(|given| given.trim().as_bytes().ct_eq(key.as_bytes()).into())
 }
 
 fn is_loopback(host: &str) -> bool {

@@ -124,10 +124,10 @@ async fn answer(State(server): State<Arc<Server>>, request: Request) -> Response
 impl Server {
     async fn answer(&self, request: Request) -> Result<Response, ApiError> {
         let (mut head, body) = request.into_parts();
+        self.api.screen(&head)?;
         if let Some(response) = watch::turn_to_polling(&mut head).await {
             return Ok(response);
         }
-        self.api.screen(&head)?;
         let late = |_| {
             ApiError::new(
                 StatusCode::REQUEST_TIMEOUT,
