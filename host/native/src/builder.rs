@@ -334,7 +334,12 @@ impl Sheaf {
     }
 
     /// Runs the job to its end or its stop. Pages that fail are counted, and are no error.
-    pub async fn run(self) -> Result<Summary, Fatal> {
+    pub fn run(self) -> BoxFuture<'static, Result<Summary, Fatal>> {
+        // Unboxed, the whole job would be compiled again in each program that awaits it.
+        self.open_and_run().boxed()
+    }
+
+    async fn open_and_run(self) -> Result<Summary, Fatal> {
         let Self { run, state, sharing, opening, fault } = self;
         fault.map_or(Ok(()), Err)?;
         let needs_folder = sharing.is_none() || run.feed.is_some() || !run.job.sinks.is_empty();

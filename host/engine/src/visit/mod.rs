@@ -18,7 +18,7 @@ pub(crate) use self::twins::Twins;
 use crate::client::{Answer, Ask, Hop, Relayed, Trail, content_length};
 use crate::page::{Absence, Link, Options, Page, Source};
 use crate::render::Mode;
-use crate::seam::{Frontier, Owner, Parser, Task};
+use crate::seam::{BoxFuture, Frontier, Owner, Parser, Task};
 use crate::{Client, Failure, Fatal, MAX_PAGE_BYTES, Pipeline, Work, address};
 
 /// Content past this size keeps its place in the parse room until it is stored.
@@ -176,7 +176,17 @@ impl<'a> Visit<'a> {
         Self { client, job, trail: Trail::new(url), links: Vec::new(), is_detour: false }
     }
 
-    async fn load(
+    /// Boxed, or every crate that awaits a visit would compile the whole client again.
+    fn load<'b>(
+        &'b mut self,
+        parser: &'b dyn Parser,
+        options: &'b Arc<Options>,
+        room: &'b ParseRoom,
+    ) -> BoxFuture<'b, Result<Saved, Stop>> {
+        Box::pin(self.follow(parser, options, room))
+    }
+
+    async fn follow(
         &mut self,
         parser: &dyn Parser,
         options: &Arc<Options>,
