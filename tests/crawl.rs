@@ -273,3 +273,14 @@ fn a_folder_and_its_index_file_are_one_page_if_they_say_the_same() {
     }
     assert!(site.paths().iter().all(|path| path != "/c/"));
 }
+
+#[test]
+fn a_list_and_its_first_page_are_one_if_they_say_the_same() {
+    let site = Server::site(0, |request| match request.path.as_str() {
+        "/" | "/?page=1" => linking("List", ["/?page=1", "/?page=2", "/b", "/b?page=1"]),
+        path => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    dir.run(&format!("sheaf crawl {} --out out --strict", site.base)).exits(0);
+    assert_eq!(saved(&dir), ["/", "/?page=2", "/b", "/b?page=1"]);
+}

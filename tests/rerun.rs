@@ -283,6 +283,41 @@ fn a_page_that_has_moved_for_good_hides_no_links() {
     dir.run(&command).exits(0).says("1 new, 0 changed, 1 removed");
 }
 
+#[test]
+fn a_page_that_now_leads_to_another_may_hide_its_links() {
+    for (place, (to, removed)) in
+        PLACES.iter().flat_map(|it| [("/gate", 0), ("/new", 1)].map(|case| (it, case)))
+    {
+        let site = Server::site(0, move |Request { path, repeats, .. }| match (&**path, repeats) {
+            ("/", _) => linking("Home", ["/gate", "/part"]),
+            ("/part", 0) => linking("Part", ["/part/1"]),
+            ("/part", _) => Reply::moved(to),
+            ("/new", _) => linking("Part", ["/"]),
+            (path, _) => Reply::page(path),
+        });
+        let dir = Scratch::new();
+        let command = format!("sheaf crawl {} --out out --track-changes {place}", site.base);
+        dir.run(&command).exits(0);
+        dir.run(&command).exits(0).says(&format!("{removed} removed"));
+    }
+}
+
+#[test]
+fn a_notice_of_maintenance_at_the_seed_removes_nothing() {
+    for place in PLACES {
+        let site = Server::site(0, |Request { path, repeats, .. }| match (&**path, repeats) {
+            ("/", 0) => linking("Home", ["/1", "/2", "/3"]),
+            ("/", _) => Reply::page("Back soon"),
+            (path, _) => Reply::page(path),
+        });
+        let dir = Scratch::new();
+        let command = format!("sheaf crawl {} --out out --track-changes {place}", site.base);
+        dir.run(&command).exits(0);
+        dir.run(&command).exits(0).says("0 removed");
+        dir.run(&command).exits(0).says("0 removed");
+    }
+}
+
 /// Runs `bulk` twice on a site whose robots.txt names `/a.xml` and `/b.xml`. Gives the changes.
 fn second_round(place: &str, rounds: [[&'static str; 2]; 2]) -> (Vec<String>, Ran) {
     let site = Server::start(move |Request { path, repeats, .. }| match path.as_str() {

@@ -1,4 +1,5 @@
-//! A folder's URL and its index file's, which most servers answer with one page.
+//! URLs that most servers answer with one page: a folder's and its index file's, and a list's and its
+//! first page's.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -44,6 +45,14 @@ impl Twins {
     }
 }
 
+/// The same URL without `page=1`, if it has that.
+fn unpaged(url: &Url) -> Option<Url> {
+    let (first, others): (Vec<_>, Vec<_>) = url.query()?.split('&').partition(|it| *it == "page=1");
+    let mut twin = url.clone();
+    twin.set_query(Some(&*others.join("&")).filter(|it| !it.is_empty()));
+    (!first.is_empty()).then_some(twin)
+}
+
 impl Visit<'_> {
     /// A twin that the crawl took up before this page, and that is the same page. It is fetched again
     /// to tell, since its result may be anywhere or still to come.
@@ -56,12 +65,13 @@ impl Visit<'_> {
         room: &ParseRoom,
     ) -> Result<Option<Url>, Fatal> {
         let Some((frontier, task)) = self.job else { return Ok(None) };
-        for twin in twins.of(&saved.url, &self.links) {
-            if frontier.index_of(&twin).await?.is_none_or(|index| index >= task.index)
-                // A page that an earlier run saved is kept up to date.
-                || frontier.earlier_title(&saved.url).await?.is_some()
-            {
+        for twin in twins.of(&saved.url, &self.links).into_iter().chain(unpaged(&saved.url)) {
+            if frontier.index_of(&twin).await?.is_none_or(|index| index >= task.index) {
                 continue;
+            }
+            // A page that an earlier run saved is kept up to date.
+            if frontier.earlier_title(&saved.url).await?.is_some() {
+                break;
             }
             // The twin may need this place.
             saved._place = None;

@@ -22,7 +22,8 @@ const HID_NO_LINKS: &str = "
         error IN ('blocked by robots.txt', 'http 200 but no content extracted') OR error GLOB 'duplicate of *'
         OR error GLOB 'not html*' OR error GLOB 'out of scope*' OR error GLOB 'private address*')";
 
-/// A seed that redirects may have met a sign-in, which has fewer pages than the site behind it.
+/// A seed that redirects or leads nowhere may have met a sign-in or a notice of maintenance, which has
+/// fewer pages than the site behind it.
 const SAW_MOST: &str =
     "(SELECT total(iif(wanted, 1, -1)) FROM pages JOIN urls USING (number)) >= 0";
 
@@ -113,6 +114,7 @@ pub fn reopen(db: &Connection, files: &Files, job: &Job) -> Result<()> {
 pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
     let blind_spots = format!(
         "SELECT EXISTS (SELECT 1 FROM found WHERE NOT taken) OR EXISTS (SELECT 1 FROM traps WHERE prunes)
+         OR (SELECT max(depth) FROM found) IS 0 AND NOT {SAW_MOST}
          OR EXISTS (SELECT 1 FROM failures JOIN urls USING (number) JOIN found USING (url)
                     WHERE NOT ({HID_NO_LINKS}) OR depth = 0 AND NOT (error GLOB 'duplicate of *' AND {SAW_MOST}))"
     );

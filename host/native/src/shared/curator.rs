@@ -250,15 +250,23 @@ impl SharedJob {
             ];
             it.index > 1 && harmless.iter().any(|start| it.body.starts_with(start))
         };
-        let are_harmless = self
-            .records(false, 0)
-            .try_all(|records| std::future::ready(records.iter().all(hides_no_links)));
-        let earlier = match self.earlier() {
-            Some(earlier) => earlier.find_spec().await?.map(|spec| spec.job),
-            None => None,
-        };
+        let (mut failures, mut moves) = (pin!(self.records(false, 0)), Vec::new());
+        while let Some(records) = failures.try_next().await? {
+            if !records.iter().all(hides_no_links) {
+                return Ok(true);
+            }
+            moves.extend(records.iter().filter_map(|it| {
+                Some((it.url.parse().ok()?, it.body.strip_prefix("duplicate of ")?.parse().ok()?))
+            }));
+        }
+        let Some(earlier) = self.earlier() else { return Ok(false) };
+        let (spec, before) =
+            (earlier.find_spec().await?, earlier.store.jobs.status(&earlier.key()).await?);
         let is_same_ground =
-            earlier.is_none_or(|it| it.sources == job.sources && it.crawl() == Some(crawl));
-        Ok(!is_same_ground || !are_harmless.await?)
+            spec.is_none_or(|it| it.job.sources == job.sources && it.job.crawl() == Some(crawl));
+        // Seeds that lead nowhere may be showing a sign-in or a notice of maintenance.
+        let is_shut = status.admitted <= job.sources.len() as u64
+            && before.is_some_and(|it| it.saved > 2 * status.saved);
+        Ok(!is_same_ground || is_shut || self.hides_a_page(&moves).await?)
     }
 }
