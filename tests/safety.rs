@@ -74,6 +74,17 @@ fn secrets_reach_their_origin_and_nothing_else() {
 }
 
 #[test]
+fn a_cookie_file_that_is_of_no_use_is_named() {
+    let site = Server::site(0, |request| Reply::page(&request.path));
+    let dir = Scratch::new();
+    let convert = |file| dir.run(&format!("sheaf convert {} --cookies {file}", site.url("/a")));
+    dir.write("old.txt", "127.0.0.1\tFALSE\t/\tFALSE\t1\tid\tx\n");
+    convert("old.txt").exits(0).says("all have expired");
+    dir.write("bad.json", "[\n\n{\"name\": \"id\", \"value\": \"x\"}]");
+    convert("bad.json").refuses(1, "at line 3");
+}
+
+#[test]
 fn a_list_with_several_origins_must_say_where_secrets_go() {
     let [one, two] = [(); 2].map(|()| Server::site(0, |request| Reply::page(&request.path)));
     let dir = Scratch::new();

@@ -43,22 +43,18 @@ struct Exported {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged)]
-enum JsonFile {
-    List(Vec<Exported>),
-    StorageState { cookies: Vec<Exported> },
+struct StorageState {
+    cookies: Vec<Exported>,
 }
 
 impl Cookies {
     /// Reads a Netscape `cookies.txt`, or JSON as browser extensions and Playwright write it.
     pub fn parse(file: &str, now_secs: u64) -> Result<Self, CookieFileError> {
-        let exported = if file.trim_start().starts_with(['[', '{']) {
-            let json = serde_json::from_str(file);
-            match json.map_err(|error| CookieFileError::Json(error.line().max(1)))? {
-                JsonFile::List(cookies) | JsonFile::StorageState { cookies } => cookies,
-            }
-        } else {
-            netscape(file)?
+        let bad = |error: serde_json::Error| CookieFileError::Json(error.line().max(1));
+        let exported = match file.trim_start().chars().next() {
+            Some('[') => serde_json::from_str(file).map_err(bad)?,
+            Some('{') => serde_json::from_str::<StorageState>(file).map_err(bad)?.cookies,
+            _ => netscape(file)?,
         };
         let mut jar = Self { file: file.into(), ..Self::default() };
         for (number, cookie) in (1..).zip(exported) {
@@ -67,6 +63,10 @@ impl Cookies {
             }
         }
         Ok(jar)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.store.iter_any().next().is_none()
     }
 
     fn insert(&mut self, exported: Exported) -> Option<()> {

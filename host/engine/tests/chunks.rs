@@ -62,3 +62,9 @@ fn nothing_is_lost_and_only_what_cannot_be_cut_passes_the_limit() {
         );
     }
 }
+
+#[test]
+fn dollar_signs_far_apart_hold_no_formula() {
+    let page = format!("It reads $HOME first. {}Names end in x$ here.", "It goes on. ".repeat(60));
+    assert!(split(&page, 100).iter().all(|chunk| chunk.text.len() <= 100));
+}

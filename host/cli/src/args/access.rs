@@ -9,6 +9,8 @@ use sitesheaf::engine::{Cookies, Fatal, address};
 use sitesheaf::{Access, Source, read_text};
 use url::Url;
 
+use crate::terminal::say;
+
 #[derive(Args)]
 #[command(next_help_heading = "Credentials and proxy")]
 pub struct AccessArgs {
@@ -64,7 +66,12 @@ fn header(text: &str) -> Option<(HeaderName, HeaderValue)> {
 fn cookies(path: &Path) -> Result<Cookies, Fatal> {
     let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let jar = Cookies::parse(&read_text(path)?, now);
-    jar.map_err(|error| Fatal::Other(format!("{}: {error}", path.display())))
+    let jar = jar.map_err(|error| Fatal::Other(format!("{}: {error}", path.display())))?;
+    if jar.is_empty() {
+        let path = path.display();
+        say(format_args!("warning: {path} has no cookies, or all have expired: export them again"));
+    }
+    Ok(jar)
 }
 
 pub fn proxy(text: &str) -> Result<Url, Fatal> {

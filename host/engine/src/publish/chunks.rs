@@ -5,6 +5,9 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Tag, TagEnd};
 use serde::Serialize;
 
+/// In bytes. More than this between two dollar signs is prose.
+const LONGEST_INLINE_FORMULA: usize = 400;
+
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Chunk<'a> {
     /// The headings that the piece stands under, outermost first.
@@ -107,6 +110,7 @@ impl<'a> Outline<'a> {
                 Event::Text(text) | Event::Code(text) | Event::InlineMath(text) if in_heading => {
                     path.last_mut().into_iter().for_each(|(_, heading)| heading.push_str(&text));
                 }
+                Event::InlineMath(text) if text.len() > LONGEST_INLINE_FORMULA => {}
                 Event::Code(_) | Event::InlineMath(_) | Event::DisplayMath(_) => {
                     outline.protect(span)
                 }
