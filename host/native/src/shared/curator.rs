@@ -264,9 +264,10 @@ impl SharedJob {
             (earlier.find_spec().await?, earlier.store.jobs.status(&earlier.key()).await?);
         let is_same_ground =
             spec.is_none_or(|it| it.job.sources == job.sources && it.job.crawl() == Some(crawl));
-        // Seeds that lead nowhere may be showing a sign-in or a notice of maintenance.
-        let is_shut = status.admitted <= job.sources.len() as u64
-            && before.is_some_and(|it| it.saved > 2 * status.saved);
+        // Seeds that lead nowhere may be showing a sign-in or a notice of maintenance, round after round.
+        let leads_nowhere = |round: &Status| round.admitted <= job.sources.len() as u64;
+        let is_shut = leads_nowhere(status)
+            && before.is_some_and(|it| leads_nowhere(&it) || it.saved > 2 * status.saved);
         Ok(!is_same_ground || is_shut || self.hides_a_page(&moves).await?)
     }
 }
