@@ -147,7 +147,7 @@ def test_a_plugin_answers_and_fails_only_its_own_pages(start: Start, site: Site)
     started = batch(host, [*urls, *map(site.url, faults)])
     assert urls_of(host.documents(started)) == sorted(urls)
     assert errors(host, started) == {
-        site.url("/refuse"): "plugin my-plugin failed: not this one",
+        site.url("/refuse"): "plugin faulty failed: not this one",
         site.url("/trap"): TRAPPED,
         site.url("/loop"): "parser failed: over the limit of 8 s",
     }
