@@ -19,6 +19,7 @@ const GROUPS: &[(u32, &[&str])] = &[
     ]),
     (BLOCK, &["block", "d-block"]),
     (SPACED, &["inline-block", "badge", "btn", "button", "chip", "pill", "classifier"]),
+    // Unlike the plain `visually-hidden`, these hold words that the sentence needs, such as "Warning".
     (SPACED, &["govuk-visually-hidden", "nhsuk-u-visually-hidden"]),
     (ROW | SPACED, &["flex", "inline-flex", "d-flex", "grid"]),
     (TAB_LIST, &["nav-tabs", "nav-pills", "tabbed-labels", "tabs", "tab-list", "tabs-nav", "tab-nav"]),
@@ -46,6 +47,7 @@ const GROUPS: &[(u32, &[&str])] = &[
     (CODE_LINE, &["line", "code-line", "token-line", "cm-line"]),
     (CODE_BLOCK, &[
         "code-block", "codeblock", "cm-content", "whitespace-pre", "syntaxhighlighter", "mermaid",
+        "fragment",
     ]),
     (KEEPS_LINES, &["whitespace-pre-line", "whitespace-pre-wrap"]),
     (POP_UP, &["modal", "dropdown-menu"]),
@@ -54,6 +56,7 @@ const GROUPS: &[(u32, &[&str])] = &[
         "copy-button", "copybtn", "copy-btn", "btn-copy", "copy-code-button", "clipboard-button",
         "copy-to-clipboard", "mw-editsection", "material-icons", "material-symbols-outlined",
         "hover-container", "twoslash-popup-container", "viewcode-link", "elementor-tab-mobile-title",
+        "ttc", "hideme",
     ]),
     (OVERLAY, &["toolbar", "meta"]),
     (PERMALINK, &[

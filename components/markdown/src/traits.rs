@@ -52,6 +52,10 @@ pub const HEADING: u32 = 1 << 28;
 pub const TABLE: u32 = 1 << 29;
 /// A callout if it opens with a heading that is only its title, as DocBook writes them.
 pub const TITLED_CALLOUT: u32 = 1 << 30;
+/// A script counts up to the number in one of [`COUNTER_ENDS`].
+pub const COUNTER: u32 = 1 << 31;
+pub const COUNTER_ENDS: [&str; 4] =
+    ["data-to-value", "data-purecounter-end", "data-count", "data-target"];
 
 impl Traits {
     pub fn of(document: &Document, node: NodeId) -> Self {
@@ -71,6 +75,7 @@ impl Traits {
                 "aria-labelledby" | "x-show" => REVEALED,
                 "data-math" | "data-tex" | "data-latex" | "jax" => MATH,
                 "data-as" if value == "p" => BLOCK,
+                "data-to-value" | "data-purecounter-end" | "data-count" | "data-target" => COUNTER,
                 "data-callout" => CALLOUT,
                 "data-line" => CODE_LINE,
                 "data-footnote-backref" => NOTE_LABEL,
@@ -135,10 +140,11 @@ pub fn is_invisible(document: &Document, node: NodeId) -> bool {
 pub fn is_invisible_with(document: &Document, node: NodeId, traits: Traits) -> bool {
     use Tag::*;
     match document.tag(node) {
-        Head | Title | Style | Template | Svg | Iframe | Select | Datalist | Textarea | Audio
+        Head | Title | Style | Template | Svg | Iframe | Select | Datalist | Audio
         | Video | Canvas | Embed | Noembed | Noframes | Map | Rp => true,
         // Pages hide these only until their scripts have run.
         Html | Body | Main => false,
+        Textarea if !document.has_class(node, "code") => true,
         Script => !crate::math::is_tex_script(document, node),
         Dialog if !document.has_attr(node, "open") => true,
         Noscript => short_text(document, node, 300).is_some_and(|text| {
@@ -171,8 +177,22 @@ fn is_tool_button(document: &Document, node: NodeId) -> bool {
     let is_tool = |value| {
         recall(Reading::Button, document, value, |it| u32::from(copies(it) || closes(it))) == 1
     };
-    document.raw_attrs(node).any(|(name, value)| naming(name) && is_tool(value))
-        || text_is(document, node, 24, copies)
+    (document.raw_attrs(node).any(|(name, value)| naming(name) && is_tool(value))
+        || text_is(document, node, 24, copies))
+        && !names_a_section(document, node)
+}
+
+/// A button that is a whole heading, a tab, or opens a section, as "Copy a file" may.
+fn names_a_section(document: &Document, button: NodeId) -> bool {
+    let is_heading = |parent| {
+        document.tag(parent).heading_level().is_some()
+            && document
+                .children(parent)
+                .all(|it| it == button || text_is(document, it, 0, str::is_empty))
+    };
+    let opens = |attr| matches!(attr, ("aria-expanded", _) | ("role", "tab"));
+    document.parent(button).is_some_and(is_heading)
+        || document.raw_attrs(button).any(opens) && !document.has_attr(button, "aria-haspopup")
 }
 
 /// What follows "Was this helpful?" is only thanks, as are most short texts after a question.
@@ -190,7 +210,7 @@ fn is_named_as_fold(document: &Document, node: NodeId) -> bool {
     let folds = ["accordion", "collapse", "collapsible", "expander", "expandable", "answer", "faq"];
     document.classes(node).take(16).any(|class| {
         has(class, &folds)
-            || has(class, &["tab", "tabs", "toggle", "more", "spoiler"])
+            || has(class, &["tab", "tabs", "toggle", "more", "spoiler", "expand"])
                 && has(class, &["content", "panel", "pane", "body", "text"])
     })
 }

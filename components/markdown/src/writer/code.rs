@@ -223,7 +223,12 @@ pub fn is_unmarked_block(document: &Document, node: NodeId) -> bool {
     let named =
         || document.classes(node).any(|class| class.starts_with("code") || class == "mermaid");
     let is_editor = |class| matches!(class, "cm-content" | "syntaxhighlighter");
-    monospaced || (only_text && named()) || document.classes(node).any(is_editor)
+    let has_lines =
+        || elements(document, node).next().is_some_and(|it| document.has_class(it, "line"));
+    monospaced
+        || document.has_class(node, "fragment") && has_lines()
+        || (only_text && named())
+        || document.classes(node).any(is_editor)
 }
 
 /// Whether a block holds only one example in several dialects, of which a switch shows one.

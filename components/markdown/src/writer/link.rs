@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-use sitesheaf_html::NodeId;
 use sitesheaf_html::scan::{self, is, within};
+use sitesheaf_html::{NodeId, Tag};
 
 use super::{Exit, Step, Writer};
 use crate::bytes::{is_reference, push_collapsed};
 use crate::output::{Line, Mark};
 use crate::traits::{self, Traits};
-use crate::tree::short_text;
+use crate::tree::{near, short_text};
 
 impl Writer<'_> {
     pub(super) fn link(&mut self, node: NodeId, traits: Traits) -> Step {
@@ -57,14 +57,24 @@ impl Writer<'_> {
     fn is_permalink(&self, node: NodeId, marked: bool, in_heading: bool) -> bool {
         let document = self.document;
         let Some(text) = short_text(document, node, 32) else { return false };
-        let is_sign = |c| "¶#§🔗⚓∞↩↑^\u{fe0e}\u{fe0f}\u{200b}".contains(c);
+        let is_sign = |c| "¶#§◆🔗⚓∞↩↑^\u{fe0e}\u{fe0f}\u{200b}".contains(c);
 
+        let is_whole = document.previous_sibling(node).or(document.next_sibling(node)).is_none();
         if text.chars().all(is_sign) {
+            // An operator in a list of them.
+            if is_whole
+                && text.is_ascii()
+                && document
+                    .parent(node)
+                    .is_some_and(|it| matches!(document.tag(it), Tag::Td | Tag::Dt))
+                && (!marked || near(document, node, Tag::Code).is_some())
+            {
+                return false;
+            }
             // A link with no text at all may be around a picture.
             return !text.is_empty() || (marked && in_heading);
         }
         let names = ["permalink", "link", "anchor", "link to this heading", "link to this section"];
-        let is_whole = document.previous_sibling(node).or(document.next_sibling(node)).is_none();
         (marked || in_heading) && !is_whole && names.iter().any(|n| text.eq_ignore_ascii_case(n))
     }
 

@@ -223,6 +223,19 @@ impl<'a> Writer<'a> {
 
         use crate::output::Mark;
         let document = self.document;
+        if traits.has(traits::COUNTER)
+            && text_is(document, node, 1, |text| text == "0")
+            && let Some(end) = traits::COUNTER_ENDS
+                .iter()
+                .find_map(|name| document.attr(node, name))
+                .filter(|it| it.parse::<f64>().is_ok())
+        {
+            if tag.is_block() {
+                self.block(node);
+            }
+            self.out.text(&end);
+            return Step::Over;
+        }
         if traits.has(traits::HAS_ID) && self.open_note(node) {
             return Step::Into;
         }
@@ -230,7 +243,7 @@ impl<'a> Writer<'a> {
             A => return self.link(node, traits),
             Table => return self.table(node, traits),
             Code | Kbd | Samp | Tt => return self.code(node, traits),
-            Pre | Listing | Xmp | Plaintext => return self.code_block(node),
+            Pre | Listing | Xmp | Plaintext | Textarea => return self.code_block(node),
             Div if traits.has(traits::CODE_BLOCK) && code::is_unmarked_block(document, node) => {
                 return self.code_block(node);
             }

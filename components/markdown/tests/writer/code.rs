@@ -81,3 +81,14 @@ fn each_version_of_an_example_has_its_fence() {
         ("<div><pre><b>a</b> b</pre></div><div hidden><pre>a b</pre></div>", "```\na b\n```"),
     ]);
 }
+
+#[test]
+fn code_outside_a_pre_is_fenced() {
+    check(&[
+        ("<textarea class=code>a\n b</textarea><textarea>c</textarea>", "```\na\n b\n```"),
+        (
+            "<div class=fragment><div class=line>a *b</div><div class=line> c</div><div class=ttc>d</div></div>",
+            "```\na *b\n c\n```",
+        ),
+    ]);
+}

@@ -6,6 +6,28 @@ use sitesheaf_markdown::{Options, Style, is_invisible, write};
 use crate::{check, convert};
 
 #[test]
+fn what_only_looks_like_a_control_is_text() {
+    check(&[
+        ("<h3><button>Copy a file</button></h3>", "### Copy a file"),
+        ("<h3>Set-up <button>Copy</button></h3>", "### Set-up"),
+        ("<button aria-expanded=false>POST /copy</button>", "POST /copy"),
+        ("<div class=expand-content hidden>Body</div>", "Body"),
+    ]);
+    assert!(
+        convert("<dl><dt><a href=#xor><code>^</code></a><dd>Xor</dl>", Style::Markdown, None)
+            .contains("`^`")
+    );
+}
+
+#[test]
+fn a_counter_gives_the_number_that_it_ends_on() {
+    check(&[
+        ("<span data-to-value=1250>0</span>+", "1250+"),
+        ("<span data-target=#box>0</span> <span data-count=3>7</span>", "0 7"),
+    ]);
+}
+
+#[test]
 fn spans_that_show_apart_stay_apart() {
     check(&[
         ("<span data-as=p>One.</span><span data-as=p>Two.</span>", "One. Two."),

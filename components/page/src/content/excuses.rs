@@ -7,23 +7,24 @@ use sitesheaf_html::Tag;
 use sitesheaf_markdown::is_invisible;
 
 use super::outline::{Block, Outline, Run};
-use super::roles;
+use super::roles::{self, Role};
 use super::wording::Opening;
 
-const MOST_RUNS_IN_A_CARD: usize = 12;
+pub const MOST_RUNS_IN_A_CARD: usize = 12;
 /// A label or a date may come before a title.
 const RUNS_TO_A_TITLE: usize = 3;
 /// How far a card's header or footer may lie inside it.
 const LEVELS_IN_A_CARD: usize = 3;
 
 impl Outline<'_> {
-    pub(super) fn is_excused(&self, position: usize) -> bool {
+    pub(super) fn is_excused(&self, position: usize, role: Role) -> bool {
         use Tag::*;
         let block = &self.blocks[position];
         let (parent, has_price) = (self.blocks[block.parent].tag, || self.has_price(block));
         match block.tag {
             _ if self.is_row_of_tabs(block) => true,
-            Dialog | Search | Aside | Button => false,
+            Dialog | Search | Button => false,
+            Aside => role == Role::Unknown && self.is_authors_aside(position),
             Nav => self.answers_a_question(position),
             Td | Th => self.lies_in_a_data_table(position),
             Footer if matches!(parent, Blockquote | Figure) => true,
@@ -33,13 +34,39 @@ impl Outline<'_> {
                     || (self.holds(position, Table) || self.is_card(position)) && has_price()
             }
             _ => {
-                self.is_named_for_its_title(position)
+                self.is_named_for_its_text(position)
                     || self.lies_in_a_card(position) && has_price()
-                    || self.is_food(position)
-                    || roles::may_be_food(self.document, block.node)
-                        && self.above(position).take(2).any(|it| self.is_food(it))
+                    || self.ends_an_entry(position)
+                    || self.has_an_everyday_name(position, role)
+                    || role == Role::Furniture && self.opens_with_code(block)
             }
         }
+    }
+
+    /// Clutter leads somewhere or asks for something.
+    fn only_tells(&self, block: &Block) -> bool {
+        2 * block.amount.linked < block.amount.text && !self.has_controls(block)
+    }
+
+    fn lies_in(&self, position: usize, tags: &[Tag]) -> bool {
+        self.above(position).any(|it| tags.contains(&self.blocks[it].tag))
+    }
+
+    /// A remark between two paragraphs, or a box of facts.
+    fn is_authors_aside(&self, aside: usize) -> bool {
+        let is_text = |&it: &usize| matches!(self.blocks[it].tag, Tag::P | Tag::Aside);
+        let beside = || self.neighbours(aside).filter(is_text);
+        (beside().count() == 2 && beside().any(|it| self.blocks[it].tag == Tag::P)
+            || [Tag::Address, Tag::Dl, Tag::Table].iter().any(|&tag| self.holds(aside, tag)))
+            && self.lies_in(aside, &[Tag::Main, Tag::Article])
+            && self.only_tells(&self.blocks[aside])
+    }
+
+    /// A function's `signature` is named as a forum post's is.
+    fn opens_with_code(&self, block: &Block) -> bool {
+        let text = self.texts[self.runs[block.runs.start].texts.start];
+        let mut around = self.document.ancestors(text).take_while(|&it| it != block.node);
+        around.any(|it| matches!(self.document.tag(it), Tag::Code | Tag::Pre))
     }
 
     /// Tabs are often marked up as a menu, and their labels are the panels' headings.
@@ -79,35 +106,80 @@ impl Outline<'_> {
             && self.neighbours(parent).any(|other| self.blocks[other].tag == tag)
     }
 
-    /// A restaurant's menu and a bakery's cookies have prices and few links, and stand among the content.
-    fn is_food(&self, position: usize) -> bool {
-        let Block { node, amount, .. } = self.blocks[position];
-        let in_main = || self.above(position).any(|it| self.blocks[it].tag == Tag::Main);
-        2 * amount.linked < amount.text
-            && roles::may_be_food(self.document, node)
-            && (self.is_card(position) || in_main())
-            && self.has_price(&self.blocks[position])
+    /// The footer of one card or testimonial among several.
+    fn ends_an_entry(&self, position: usize) -> bool {
+        let block = &self.blocks[position];
+        let form = |at: usize| (self.blocks[at].tag, self.blocks[at].runs.len());
+        let is_repeated = |entry: usize| {
+            form(entry).1 <= MOST_RUNS_IN_A_CARD
+                && self.neighbours(entry).filter(|&it| form(it) == form(entry)).any(|it| {
+                    let last = &self.runs[self.blocks[it].runs.end - 1];
+                    self.is_footer(last.block) || self.is_footer(self.blocks[last.block].parent)
+                })
+        };
+        self.is_footer(position)
+            && self.above(position).take(LEVELS_IN_A_CARD).any(is_repeated)
+            && self.only_tells(block)
     }
 
-    /// Generators make a section's id of its heading. So do themes for a sidebar or comments, but those
-    /// hold no code, and stand beside no other such section.
-    fn is_named_for_its_title(&self, position: usize) -> bool {
-        self.slug_level(position).is_some_and(|level| {
-            self.holds(position, Tag::Pre) && level > 1
-                || self.neighbours(position).any(|other| self.slug_level(other) == Some(level))
-        })
+    fn is_footer(&self, position: usize) -> bool {
+        let Block { node, tag, .. } = self.blocks[position];
+        tag == Tag::Footer || roles::is_footer(self.document, node)
     }
 
-    /// The level of the heading that a block opens with, if the block's id spells it.
-    fn slug_level(&self, position: usize) -> Option<u8> {
+    /// A restaurant's `menu`, a bakery's `cookie` or a `popular` plan: it has a price and few links, or
+    /// only tells of something, and it stands among the content.
+    fn has_an_everyday_name(&self, position: usize, role: Role) -> bool {
+        let is_named = |at: &usize| roles::is_everyday(self.document, self.blocks[*at].node);
+        let is_offer = |at: usize| {
+            let block = &self.blocks[at];
+            2 * block.amount.linked < block.amount.text
+                && (self.is_card(at) || self.lies_in(at, &[Tag::Main]))
+                && self.has_price(block)
+        };
+        is_named(&position)
+            && ([position]
+                .into_iter()
+                .chain(self.above(position).take(2))
+                .filter(is_named)
+                .any(is_offer)
+                || role == Role::Furniture
+                    && self.lies_in(position, &[Tag::Main])
+                    && self.only_tells(&self.blocks[position]))
+    }
+
+    /// Authors and generators name a section, row or item for what it is about, such as `consent`. Themes
+    /// do so for a sidebar too, but that holds no code, and stands beside no other such section.
+    fn is_named_for_its_text(&self, position: usize) -> bool {
+        let block = &self.blocks[position];
+        let form = |at: usize| {
+            let Block { node, tag, runs, .. } = &self.blocks[at];
+            let level = self.blocks[self.runs[runs.start].block].tag.heading_level()?;
+            self.document.has_attr(*node, "id").then_some((*tag, level))
+        };
+        if roles::without_id(self.document, block.node) >= Role::Furniture {
+            return false;
+        }
+        let is_spelled = self.id_spells_start(block);
+        match form(position) {
+            _ if matches!(block.tag, Tag::Tr | Tag::Li) && is_spelled && self.only_tells(block) => {
+                true
+            }
+            Some((_, 2..)) if is_spelled && self.holds(position, Tag::Pre) => true,
+            Some(own) if self.neighbours(position).any(|it| form(it) == Some(own)) => {
+                is_spelled || self.lies_in(position, &[Tag::Main]) && self.only_tells(block)
+            }
+            _ => false,
+        }
+    }
+
+    fn id_spells_start(&self, block: &Block) -> bool {
         fn letters(text: &str) -> impl Iterator<Item = char> {
             text.chars().filter(|it| it.is_alphabetic()).map(|it| it.to_ascii_lowercase())
         }
-        let block = &self.blocks[position];
-        let first = &self.runs[block.runs.start];
-        let level = self.blocks[first.block].tag.heading_level()?;
-        let id = self.document.attr(block.node, "id")?;
-        letters(&id).eq(self.pieces(first).flat_map(letters)).then_some(level)
+        let mut start = self.pieces(&self.runs[block.runs.start]).flat_map(letters);
+        let id = self.document.attr(block.node, "id");
+        id.is_some_and(|id| letters(&id).all(|it| start.next() == Some(it)))
     }
 
     /// The level of a heading near a block's start.
@@ -131,7 +203,7 @@ impl Outline<'_> {
     }
 
     /// A block's ancestors, less the outermost.
-    fn above(&self, position: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn above(&self, position: usize) -> impl Iterator<Item = usize> {
         let parent = |&at: &usize| Some(self.blocks[at].parent).filter(|&it| it > 0);
         successors(parent(&position), parent)
     }
@@ -153,9 +225,9 @@ impl Outline<'_> {
         runs.any(|run| Opening::of(self.pieces(run)).may_have_price())
     }
 
-    /// Whether a form shows anything to fill in or press.
-    fn has_controls(&self, form: &Block) -> bool {
-        let (document, mut walk) = (self.document, self.document.walk(form.node));
+    /// Whether a block shows anything to fill in or press.
+    fn has_controls(&self, block: &Block) -> bool {
+        let (document, mut walk) = (self.document, self.document.walk(block.node));
         while let Some(node) = walk.next_node() {
             match document.tag(node) {
                 Tag::Input if document.attr(node, "type").as_deref() == Some("hidden") => {}

@@ -21,6 +21,8 @@ const LONGEST_INTRODUCTION: u32 = 600;
 const LONGEST_LABEL: u32 = 40;
 /// A page is simple if it has no more different class names than this.
 const MOST_SIMPLE_NAMES: usize = 32;
+/// The same, for its `<main>`.
+const MOST_NAMES_IN_MAIN: usize = 24;
 
 pub fn mend(survey: &Survey, features: &Features, hints: &Hints, kept: &mut [bool]) {
     let mut page = Page { survey, features, kept };
@@ -29,6 +31,9 @@ pub fn mend(survey: &Survey, features: &Features, hints: &Hints, kept: &mut [boo
     }
     if !hints.is_product() && !hints.is_article() {
         page.keep_catalogue();
+    }
+    if !hints.is_article() {
+        page.keep_simple_main();
     }
     page.keep_replies(hints.is_thread());
     if plain::has_few_names(survey, 0, MOST_SIMPLE_NAMES) {
@@ -198,6 +203,32 @@ impl Page<'_> {
             let rows = cards.flat_map(|card| places[card].rows.clone());
             let rows = rows.filter(|&row| !features.is_copy(row) || features.has_price(row));
             rows.for_each(|row| self.restore(row));
+        }
+    }
+
+    /// However rich the theme around it, a `<main>` with simple markup is content, less stray links.
+    fn keep_simple_main(&mut self) {
+        let (survey, Features { places, totals, .. }) = (self.survey, self.features);
+        let (blocks, Some(heading)) = (&survey.outline.blocks, survey.heading) else { return };
+        let main = survey.outline.above(heading).find(|&it| blocks[it].tag == Tag::Main);
+        let Some(main) = main.filter(|&it| plain::has_few_names(survey, it, MOST_NAMES_IN_MAIN))
+        else {
+            return;
+        };
+        // Whether only links have followed a subheading, which then names their list.
+        let mut is_listing = false;
+        for row in self.below_heading().start..places[main].rows.end {
+            let (run, mark) = (survey.run(row), survey.mark_of(row));
+            let is_link = run.amount.linked == run.amount.text;
+            if !is_link {
+                is_listing = blocks[run.block].tag.heading_level().is_some() && !mark.is_clutter;
+            }
+            let is_titled = |item: usize| between(totals, &places[item].rows).headings > 0;
+            if !mark.is_comment
+                && (!is_link || is_listing || places[run.block].item.is_some_and(is_titled))
+            {
+                self.restore(row);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use sitesheaf_html::{NodeId, Tag};
 
+use super::excuses::MOST_RUNS_IN_A_CARD;
 use super::features::Features;
 use super::hashing::Tally;
 use super::outline::{Block, Outline, Run};
@@ -22,6 +23,7 @@ pub fn running_total(values: impl Iterator<Item = u32>) -> Vec<u32> {
 pub fn mend(survey: &Survey, features: &Features, kept: &mut [bool]) {
     complete_series(survey, features, kept);
     credit_posts(survey, features, kept);
+    keep_declaration(survey, kept);
     let runs = survey.outline.runs.iter().zip(&*kept);
     let before = running_total(runs.map(|(run, &kept)| if kept { run.amount.text } else { 0 }));
     let mut guard = Guard { survey, before, kept };
@@ -73,7 +75,7 @@ fn complete_series(survey: &Survey, features: &Features, kept: &mut [bool]) {
     }
 }
 
-/// A post that stays keeps its author and its date, and a card its price.
+/// A post that stays keeps its author and its date, and a card its title and its price.
 fn credit_posts(survey: &Survey, features: &Features, kept: &mut [bool]) {
     let outline = survey.outline;
     let before = running_total(kept.iter().map(|&kept| u32::from(kept)));
@@ -88,6 +90,9 @@ fn credit_posts(survey: &Survey, features: &Features, kept: &mut [bool]) {
         if features.has_price(row) && !survey.marks[run.block].is_clutter {
             kept[position] |= credited[2].replace(item) != Some(item);
         }
+        let is_title = outline.blocks[run.block].tag.heading_level().is_some();
+        kept[position] |=
+            is_title && runs.len() <= MOST_RUNS_IN_A_CARD && !survey.marks[run.block].is_clutter;
         if credited[..2] == [Some(item); 2] {
             continue;
         }
@@ -95,6 +100,17 @@ fn credit_posts(survey: &Survey, features: &Features, kept: &mut [bool]) {
             let sort = usize::from(outline.document.tag(credit) == Tag::Time);
             kept[position] |= credited[sort].replace(item) != Some(item);
         }
+    }
+}
+
+/// A reference page gives its subject's declaration between the main heading and the text.
+fn keep_declaration(survey: &Survey, kept: &mut [bool]) {
+    let (outline, Some(heading)) = (survey.outline, survey.heading) else { return };
+    let below = outline.blocks[heading].runs.end..kept.len();
+    let Some(text) = below.clone().find(|&run| kept[run]) else { return };
+    for run in below.start..text {
+        let block = outline.runs[run].block;
+        kept[run] = outline.blocks[block].tag == Tag::Pre && !survey.marks[block].is_clutter;
     }
 }
 
@@ -217,6 +233,7 @@ impl<'a> Guard<'a> {
                         && self.block(run.block).runs.len() == 1
                         && run.amount.linked < run.amount.text
                 }
+                H3 | H4 => outline.blocks[self.block(run.block).parent].tag == Section,
                 _ => false,
             };
             if !self.kept[at] && !self.survey.marks[run.block].is_clutter {
@@ -237,19 +254,28 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// A heading or a tab's label stays if what follows it does, and code if what it follows does.
+    /// A heading, a tab's label or a listing's file name stays if what follows it does, and code if what it follows does.
     fn restore_companions(&mut self) {
         let (outline, marks) = (self.survey.outline, &self.survey.marks);
         for (position, run) in outline.runs.iter().enumerate().rev() {
             let tag = self.block(run.block).tag;
             let stays = |beside: usize| self.kept.get(beside) == Some(&true);
             if !self.kept[position] && !marks[run.block].is_clutter {
+                let is_label = || outline.is_tab_label(run) || names_a_file(outline, position);
                 self.kept[position] = stays(position + 1)
-                    && (tag.heading_level().is_some() || outline.is_tab_label(run))
+                    && (tag.heading_level().is_some() || is_label())
                     || tag == Tag::Pre && stays(position.wrapping_sub(1));
             }
         }
     }
+}
+
+/// Whether a run, which is not the last, is a path just above a listing.
+fn names_a_file(outline: &Outline, position: usize) -> bool {
+    let [run, next] = [position, position + 1].map(|at| &outline.runs[at]);
+    outline.blocks[next.block].tag == Tag::Pre
+        && run.amount.linked == 0
+        && outline.pieces(run).any(|it| it.trim_end_matches('.').contains(['.', '/']))
 }
 
 fn is_formula(outline: &Outline, run: &Run) -> bool {

@@ -51,7 +51,9 @@ pub fn keep(survey: &Survey, scope: usize, is_thread: impl Fn() -> bool, kept: &
     for position in runs {
         let run = &outline.runs[position];
         let is_control = || {
-            let start = inline_start(outline, run).filter(|_| run.texts.len() == 1);
+            let tag = outline.blocks[run.block].tag;
+            let is_title = tag == Tag::Dt || tag.heading_level().is_some();
+            let start = inline_start(outline, run).filter(|_| run.texts.len() == 1 && !is_title);
             start.is_some_and(|node| roles::of(outline.document, node, Tag::Span) >= Role::Control)
         };
         kept[position] = !(survey.marks[run.block].is_clutter

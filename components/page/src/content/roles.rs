@@ -32,6 +32,19 @@ impl Role {
 }
 
 pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
+    // Ids on these are made from the heading's words, such as "Comments" in a language manual.
+    by_markup(document, node, tag, || {
+        tag.heading_level().is_some()
+            || tag == Tag::Section && document.classes(node).next().is_none()
+            || document.has_class(node, "section")
+    })
+}
+
+pub(super) fn without_id(document: &Document, node: NodeId) -> Role {
+    by_markup(document, node, document.tag(node), || true)
+}
+
+fn by_markup(document: &Document, node: NodeId, tag: Tag, id_is_prose: impl Fn() -> bool) -> Role {
     match tag {
         Tag::Nav | Tag::Dialog | Tag::Search => return Role::Frame,
         Tag::Footer => return Role::Furniture,
@@ -39,12 +52,6 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
         Tag::Main | Tag::Body | Tag::Dt | Tag::Pre => return Role::Unknown,
         _ => {}
     }
-    // Ids on these are made from the heading's words, such as "Comments" in a language manual.
-    let id_is_prose = || {
-        tag.heading_level().is_some()
-            || tag == Tag::Section && document.classes(node).next().is_none()
-            || document.has_class(node, "section")
-    };
     let roles = document.raw_attrs(node).map(|(name, value)| match (name, value) {
         (
             "role",
@@ -52,7 +59,7 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
         ) => Role::Frame,
         ("role", "banner" | "complementary" | "toolbar") => Role::Furniture,
         ("itemprop", "articleBody") => Role::Body,
-        ("id", _) if value.contains(' ') => Role::Unknown,
+        ("id", _) if value.contains([' ', '/', '(']) => Role::Unknown,
         ("class" | "id", _) => (names::of(document, value).map(of_name).max())
             .filter(|&role| role != Role::Unknown && !(name == "id" && id_is_prose()))
             .unwrap_or(Role::Unknown),
@@ -180,12 +187,16 @@ enum Mention {
     Footnote,
     Contents,
     Note,
-    Food,
+    Footer,
+    Everyday,
 }
 
 #[rustfmt::skip]
-const MENTIONS: [(Mention, &[u32]); 5] = [
-    (Mention::Food, &names::hashes(["menu", "cookie"])),
+const MENTIONS: [(Mention, &[u32]); 6] = [
+    (Mention::Footer, &names::hashes(["footer"])),
+    (Mention::Everyday, &names::hashes([
+        "menu", "cookie", "subscription", "popular", "filter", "announcement",
+    ])),
     (Mention::Credit, &names::hashes(["author", "username", "creator"])),
     (Mention::Footnote, &names::hashes(["footnote", "footnotes", "endnote", "endnotes"])),
     (Mention::Contents, &names::hashes(["toc"])),
@@ -207,8 +218,13 @@ pub(super) fn is_contents(document: &Document, node: NodeId) -> bool {
     mentions(document, node, Mention::Contents)
 }
 
-pub(super) fn may_be_food(document: &Document, node: NodeId) -> bool {
-    mentions(document, node, Mention::Food)
+pub(super) fn is_footer(document: &Document, node: NodeId) -> bool {
+    mentions(document, node, Mention::Footer)
+}
+
+/// Whether its name has a word for clutter that content is often about.
+pub(super) fn is_everyday(document: &Document, node: NodeId) -> bool {
+    mentions(document, node, Mention::Everyday)
 }
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.

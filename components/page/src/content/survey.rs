@@ -117,7 +117,8 @@ impl<'a> Survey<'a> {
                 }
                 _ => false,
             };
-        let is_excused = is_clutter && !above.is_clutter && self.outline.is_excused(position);
+        let is_excused =
+            is_clutter && !above.is_clutter && self.outline.is_excused(position, naming.role);
         if is_excused {
             naming.role = Role::Unknown;
         }

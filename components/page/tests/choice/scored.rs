@@ -38,6 +38,8 @@ fn what_lies_between_paragraphs_stays() {
         "<div class=elementor-widget><p>Keep @</p></div>",
         "<nav><div role=tablist><button role=tab>Keep</button><button role=tab>Keep</button></div></nav>\
          <div><div role=tabpanel><pre>Keep()</pre></div><div role=tabpanel><pre>Keep(1)</pre></div></div>",
+        "<div><div class=name>src/Keep.js</div><div><pre>Keep()</pre></div></div>",
+        "<h2>Keep</h2><div class=stability><a href=/s>Keep</a> Keep</div>",
         "<div class=has-sidebar><p>Keep @</p></div>",
         "<div class=skip-item><p>Keep @ @ @ @</p></div>",
     ] {
@@ -80,6 +82,29 @@ fn cards_are_a_series_though_each_has_a_class_of_its_own() {
     };
     let cards: String = (0..12).map(card).collect();
     assert_whole(&format!("<p>Keep @ @</p><p>Keep @ @</p><ul class=products>{cards}</ul>"));
+}
+
+#[test]
+fn a_simple_main_comes_whole_in_a_rich_theme() {
+    let theme: String =
+        (0..40).map(|nth| format!("<div class=t{nth}x><a href=/x>Drop</a></div>")).collect();
+    let wrappers: String = ('a'..='j').map(|name| format!("<div class=x{name}>")).collect();
+    for list in [
+        "<h2>Keep</h2><ul>{}</ul>".replace("{}", &"<li><a href=/f>Keep</a>".repeat(5)),
+        "<div class=job><a href=/j><h5>Keep</h5><div>Keep</div></a></div>".repeat(4),
+        "<div class=plan><h3>Keep</h3><div>Keep $9</div><ul><li>Keep<li>Keep</ul></div>".repeat(3),
+    ] {
+        let page = format!(
+            "<div>{theme}</div><main>{wrappers}<h1>Keep</h1>{}<div>{list}</div></main>",
+            prose()
+        );
+        assert_chosen(&with_sentences(&page, SENTENCES[0]));
+    }
+}
+
+#[test]
+fn a_declaration_above_the_text_stays() {
+    assert_whole(&format!("<div><a href=/s>Source</a></div><pre>Keep()</pre>{}", prose()));
 }
 
 #[test]
