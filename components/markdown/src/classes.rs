@@ -56,9 +56,9 @@ const GROUPS: &[(u32, &[&str])] = &[
         "copy-button", "copybtn", "copy-btn", "btn-copy", "copy-code-button", "clipboard-button",
         "copy-to-clipboard", "mw-editsection", "material-icons", "material-symbols-outlined",
         "hover-container", "twoslash-popup-container", "viewcode-link", "elementor-tab-mobile-title",
-        "ttc", "hideme",
+        "hideme",
     ]),
-    (OVERLAY, &["toolbar", "meta"]),
+    (OVERLAY, &["toolbar", "meta", "ttc"]),
     (PERMALINK, &[
         "headerlink", "permalink", "anchor", "hash-link", "header-anchor", "anchor-link",
         "heading-anchor", "anchorjs-link",

@@ -158,8 +158,11 @@ pub fn is_invisible_with(document: &Document, node: NodeId, traits: Traits) -> b
 
 fn is_overlay(document: &Document, node: NodeId) -> bool {
     document.parent(node).is_some_and(|parent| {
-        let holder = if document.tag(parent) == Tag::A { "lightbox" } else { "code-toolbar" };
-        document.classes(parent).take(16).any(|class| class == holder)
+        let holders: &[_] = match document.tag(parent) {
+            Tag::A => &["lightbox"],
+            _ => &["code-toolbar", "fragment"],
+        };
+        document.classes(parent).take(16).any(|class| holders.contains(&class))
     })
 }
 
@@ -182,17 +185,20 @@ fn is_tool_button(document: &Document, node: NodeId) -> bool {
         && !names_a_section(document, node)
 }
 
-/// A button that is a whole heading, a tab, or opens a section, as "Copy a file" may.
+/// A button that is a whole heading or a tab, or that opens a section and is not named for an action.
 fn names_a_section(document: &Document, button: NodeId) -> bool {
     let is_heading = |parent| {
         document.tag(parent).heading_level().is_some()
-            && document
-                .children(parent)
-                .all(|it| it == button || text_is(document, it, 0, str::is_empty))
+            && short_text(document, parent, 200)
+                .is_some_and(|all| text_is(document, button, 200, |own| own == all))
     };
-    let opens = |attr| matches!(attr, ("aria-expanded", _) | ("role", "tab"));
+    let is_action = |text: &str| {
+        let verb = text.split(' ').next().unwrap_or_default();
+        ["", "copy", "close", "×"].iter().any(|it| verb.eq_ignore_ascii_case(it))
+    };
     document.parent(button).is_some_and(is_heading)
-        || document.raw_attrs(button).any(opens) && !document.has_attr(button, "aria-haspopup")
+        || document.raw_attrs(button).any(|attr| attr == ("role", "tab"))
+        || document.has_attr(button, "aria-expanded") && !text_is(document, button, 24, is_action)
 }
 
 /// What follows "Was this helpful?" is only thanks, as are most short texts after a question.

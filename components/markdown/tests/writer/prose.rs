@@ -11,6 +11,8 @@ fn what_only_looks_like_a_control_is_text() {
         ("<h3><button>Copy a file</button></h3>", "### Copy a file"),
         ("<h3>Set-up <button>Copy</button></h3>", "### Set-up"),
         ("<button aria-expanded=false>POST /copy</button>", "POST /copy"),
+        ("a<button aria-expanded=false>Copy page</button>", "a"),
+        ("<h2 class=ttc>Price</h2><div class=ttc>4 €</div>", "## Price\n\n4 €"),
         ("<div class=expand-content hidden>Body</div>", "Body"),
     ]);
     assert!(

@@ -1,7 +1,7 @@
 //! Blocks that are marked up like clutter, and are content by what they hold and stand among: a card's
 //! header or footer, a dish on a menu, an order form, a manual's section on logging in.
 
-use std::iter::successors;
+use std::iter::{from_fn, successors};
 
 use sitesheaf_html::Tag;
 use sitesheaf_markdown::is_invisible;
@@ -30,7 +30,7 @@ impl Outline<'_> {
             Footer if matches!(parent, Blockquote | Figure) => true,
             Header => self.heads_an_entry(position),
             Form => {
-                !self.has_controls(block)
+                self.controls(block).next().is_none()
                     || (self.holds(position, Table) || self.is_card(position)) && has_price()
             }
             _ => {
@@ -45,21 +45,29 @@ impl Outline<'_> {
 
     /// Clutter leads somewhere or asks for something.
     fn only_tells(&self, block: &Block) -> bool {
-        2 * block.amount.linked < block.amount.text && !self.has_controls(block)
+        2 * block.amount.linked < block.amount.text && self.controls(block).next().is_none()
     }
 
     fn lies_in(&self, position: usize, tags: &[Tag]) -> bool {
         self.above(position).any(|it| tags.contains(&self.blocks[it].tag))
     }
 
-    /// A remark between two paragraphs, or a box of facts.
+    /// A remark between paragraphs, or a box of facts.
     fn is_authors_aside(&self, aside: usize) -> bool {
-        let is_text = |&it: &usize| matches!(self.blocks[it].tag, Tag::P | Tag::Aside);
-        let beside = || self.neighbours(aside).filter(is_text);
-        (beside().count() == 2 && beside().any(|it| self.blocks[it].tag == Tag::P)
-            || [Tag::Address, Tag::Dl, Tag::Table].iter().any(|&tag| self.holds(aside, tag)))
-            && self.lies_in(aside, &[Tag::Main, Tag::Article])
-            && self.only_tells(&self.blocks[aside])
+        use Tag::*;
+        let block = &self.blocks[aside];
+        let beside = || self.neighbours(aside).map(|it| self.blocks[it].tag);
+        let is_remark = block.amount.linked == 0
+            && beside().filter(|tag| matches!(tag, P | Aside)).count() == 2
+            && beside().any(|tag| tag == P)
+            && !self.document.classes(block.node).any(|class| class.starts_with("pull"));
+        let facts = || {
+            let inside = self.blocks[aside..block.end].iter();
+            inside.filter(|it| matches!(it.tag, Address | Dl | Table)).map(|it| it.amount.text)
+        };
+        self.lies_in(aside, &[Main, Article])
+            && (is_remark || 2 * facts().map(u64::from).sum::<u64>() > block.amount.text.into())
+            && self.only_tells(block)
     }
 
     /// A function's `signature` is named as a forum post's is.
@@ -117,7 +125,9 @@ impl Outline<'_> {
                     self.is_footer(last.block) || self.is_footer(self.blocks[last.block].parent)
                 })
         };
+        // A post's holds counts of likes and ways to reply.
         self.is_footer(position)
+            && !roles::is_of_a_post(self.document, block.node)
             && self.above(position).take(LEVELS_IN_A_CARD).any(is_repeated)
             && self.only_tells(block)
     }
@@ -127,25 +137,23 @@ impl Outline<'_> {
         tag == Tag::Footer || roles::is_footer(self.document, node)
     }
 
-    /// A restaurant's `menu`, a bakery's `cookie` or a `popular` plan: it has a price and few links, or
-    /// only tells of something, and it stands among the content.
+    /// A restaurant's `menu`, a bakery's `cookie` or a `popular` plan: it stands among the content, and
+    /// is an offer or part of one, or has no links or controls.
     fn has_an_everyday_name(&self, position: usize, role: Role) -> bool {
         let is_named = |at: &usize| roles::is_everyday(self.document, self.blocks[*at].node);
+        let is_in_main = |at| role == Role::Furniture && self.lies_in(at, &[Tag::Main]);
         let is_offer = |at: usize| {
             let block = &self.blocks[at];
             2 * block.amount.linked < block.amount.text
-                && (self.is_card(at) || self.lies_in(at, &[Tag::Main]))
+                && (self.is_card(at) || is_in_main(at))
                 && self.has_price(block)
+                && self.controls(block).all(|tag| tag == Tag::Button)
         };
+        let block = &self.blocks[position];
+        let around = [position].into_iter().chain(self.above(position).take(2));
         is_named(&position)
-            && ([position]
-                .into_iter()
-                .chain(self.above(position).take(2))
-                .filter(is_named)
-                .any(is_offer)
-                || role == Role::Furniture
-                    && self.lies_in(position, &[Tag::Main])
-                    && self.only_tells(&self.blocks[position]))
+            && (around.filter(is_named).any(is_offer)
+                || is_in_main(position) && block.amount.linked == 0 && self.only_tells(block))
     }
 
     /// Authors and generators name a section, row or item for what it is about, such as `consent`. Themes
@@ -166,8 +174,12 @@ impl Outline<'_> {
                 true
             }
             Some((_, 2..)) if is_spelled && self.holds(position, Tag::Pre) => true,
-            Some(own) if self.neighbours(position).any(|it| form(it) == Some(own)) => {
-                is_spelled || self.lies_in(position, &[Tag::Main]) && self.only_tells(block)
+            Some(own @ (_, 2..)) if self.neighbours(position).any(|it| form(it) == Some(own)) => {
+                (is_spelled || self.lies_in(position, &[Tag::Main]))
+                    && (self.holds(position, Tag::P)
+                        || block.amount.prose > 0
+                        || block.amount.linked == 0)
+                    && self.only_tells(block)
             }
             _ => false,
         }
@@ -225,17 +237,21 @@ impl Outline<'_> {
         runs.any(|run| Opening::of(self.pieces(run)).may_have_price())
     }
 
-    /// Whether a block shows anything to fill in or press.
-    fn has_controls(&self, block: &Block) -> bool {
+    /// What a block shows to fill in or press.
+    fn controls(&self, block: &Block) -> impl Iterator<Item = Tag> {
         let (document, mut walk) = (self.document, self.document.walk(block.node));
-        while let Some(node) = walk.next_node() {
-            match document.tag(node) {
-                Tag::Input if document.attr(node, "type").as_deref() == Some("hidden") => {}
-                Tag::Input | Tag::Select | Tag::Textarea | Tag::Button => return true,
-                _ if is_invisible(document, node) => walk.skip_subtree(),
-                _ => {}
+        from_fn(move || {
+            loop {
+                let node = walk.next_node()?;
+                match document.tag(node) {
+                    Tag::Input if document.attr(node, "type").as_deref() == Some("hidden") => {}
+                    tag @ (Tag::Input | Tag::Select | Tag::Textarea | Tag::Button) => {
+                        return Some(tag);
+                    }
+                    _ if is_invisible(document, node) => walk.skip_subtree(),
+                    _ => {}
+                }
             }
-        }
-        false
+        })
     }
 }

@@ -11,13 +11,15 @@ use super::hashing::Tally;
 use super::hints::Hints;
 use super::roles::{self, Role};
 use super::survey::Survey;
-use super::{guards, plain};
+use super::{guards, phrases, plain};
 
 const ROWS_TO_A_PRICE: usize = 8;
 const ROWS_TO_A_CREDIT: usize = 4;
 const FEWEST_SPECIFICATIONS: usize = 3;
 const FEWEST_CARDS: u32 = 6;
 const LONGEST_INTRODUCTION: u32 = 600;
+/// After more text than this, what the model drops is an appendage, and not the point of the page.
+const LONGEST_PREAMBLE: u32 = 1000;
 const LONGEST_LABEL: u32 = 40;
 /// A page is simple if it has no more different class names than this.
 const MOST_SIMPLE_NAMES: usize = 32;
@@ -33,7 +35,7 @@ pub fn mend(survey: &Survey, features: &Features, hints: &Hints, kept: &mut [boo
         page.keep_catalogue();
     }
     if !hints.is_article() {
-        page.keep_simple_main();
+        page.keep_simple_main(hints.is_product());
     }
     page.keep_replies(hints.is_thread());
     if plain::has_few_names(survey, 0, MOST_SIMPLE_NAMES) {
@@ -206,30 +208,51 @@ impl Page<'_> {
         }
     }
 
-    /// However rich the theme around it, a `<main>` with simple markup is content, less stray links.
-    fn keep_simple_main(&mut self) {
+    /// However rich the theme around it, a `<main>` with simple markup is content, less stray links
+    /// and stock sections.
+    fn keep_simple_main(&mut self, is_product: bool) {
         let (survey, Features { places, totals, .. }) = (self.survey, self.features);
-        let (blocks, Some(heading)) = (&survey.outline.blocks, survey.heading) else { return };
-        let main = survey.outline.above(heading).find(|&it| blocks[it].tag == Tag::Main);
-        let Some(main) = main.filter(|&it| plain::has_few_names(survey, it, MOST_NAMES_IN_MAIN))
-        else {
-            return;
-        };
-        // Whether only links have followed a subheading, which then names their list.
-        let mut is_listing = false;
-        for row in self.below_heading().start..places[main].rows.end {
+        let Some(rows) = self.simple_main() else { return };
+        let text_end = rows.clone().rfind(|&row| self.is_kept(row)).map_or(rows.start, |it| it + 1);
+        let has_sequel = !is_product && self.kept_letters(rows.clone()) < LONGEST_PREAMBLE;
+        // The last subheading's row, whether it is a stock one, and whether only links have followed it.
+        let (mut subheading, mut is_stock, mut is_listing) = (None, false, false);
+        for row in rows.start..if has_sequel { rows.end } else { text_end } {
             let (run, mark) = (survey.run(row), survey.mark_of(row));
             let is_link = run.amount.linked == run.amount.text;
             if !is_link {
-                is_listing = blocks[run.block].tag.heading_level().is_some() && !mark.is_clutter;
+                is_listing = survey.outline.is_heading(run) && !mark.is_clutter;
+                if is_listing {
+                    (subheading, is_stock) = (Some(row), phrases::heads_stock(survey.outline, run));
+                }
             }
+            let item = places[run.block].item;
             let is_titled = |item: usize| between(totals, &places[item].rows).headings > 0;
-            if !mark.is_comment
-                && (!is_link || is_listing || places[run.block].item.is_some_and(is_titled))
-            {
+            let tag = survey.outline.blocks[run.block].tag;
+            let belongs = match is_link {
+                true => is_listing || tag == Tag::Dd || item.is_some_and(is_titled),
+                false => {
+                    row < text_end
+                        || item.is_some()
+                        || matches!(tag, Tag::Li | Tag::Dt | Tag::Dd | Tag::Th | Tag::Td)
+                        || subheading.is_some_and(|it| it + 1 >= text_end)
+                }
+            };
+            if belongs && !is_stock && !mark.is_comment {
                 self.restore(row);
             }
         }
+    }
+
+    /// The rows from the heading to the end of its article or `<main>`, if that `<main>` is simple.
+    fn simple_main(&self) -> Option<Range<usize>> {
+        let (survey, heading) = (self.survey, self.survey.heading?);
+        let around =
+            |tag| survey.outline.above(heading).find(|&it| survey.outline.blocks[it].tag == tag);
+        let main =
+            around(Tag::Main).filter(|&it| plain::has_few_names(survey, it, MOST_NAMES_IN_MAIN))?;
+        let scope = main.max(around(Tag::Article).unwrap_or(main));
+        Some(self.below_heading().start..self.features.places[scope].rows.end)
     }
 
     /// A simple page ends where its markup says, and links ahead of its heading are a masthead.

@@ -90,7 +90,7 @@ fn credit_posts(survey: &Survey, features: &Features, kept: &mut [bool]) {
         if features.has_price(row) && !survey.marks[run.block].is_clutter {
             kept[position] |= credited[2].replace(item) != Some(item);
         }
-        let is_title = outline.blocks[run.block].tag.heading_level().is_some();
+        let is_title = outline.is_heading(run);
         kept[position] |=
             is_title && runs.len() <= MOST_RUNS_IN_A_CARD && !survey.marks[run.block].is_clutter;
         if credited[..2] == [Some(item); 2] {

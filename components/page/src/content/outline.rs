@@ -251,6 +251,10 @@ impl<'a> Outline<'a> {
         self.texts[run.texts.clone()].iter().map(|&node| self.document.text(node))
     }
 
+    pub(super) fn is_heading(&self, run: &Run) -> bool {
+        self.blocks[run.block].tag.heading_level().is_some()
+    }
+
     pub(super) fn children(&self, position: usize) -> impl Iterator<Item = usize> + Clone {
         let within = move |child: usize| (child < self.blocks[position].end).then_some(child);
         successors(within(position + 1), move |&child| within(self.blocks[child].end))

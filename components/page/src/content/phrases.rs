@@ -8,10 +8,11 @@ const LONGEST_PROMPT: u32 = 40;
 const LONGEST_NOTICE: u32 = 600;
 const MOST_SUGGESTIONS: usize = 12;
 #[rustfmt::skip]
-const SUGGESTIONS: [&str; 7] = [
+const SUGGESTIONS: [&str; 10] = [
     "related articles", "related posts", "related stories", "related links", "related products",
-    "you may also like", "you might also like",
+    "you may also like", "you might also like", "customers also", "read next", "share this",
 ];
+const CONTENTS: [&str; 3] = ["contents", "table of contents", "on this page"];
 const NOTICES: [&str; 5] =
     ["©", "copyright ©", "we use cookies", "this site uses cookies", "this website uses cookies"];
 
@@ -26,17 +27,15 @@ pub fn drop_stock(survey: &Survey, kept: &mut [bool]) {
         if !kept[position] || !(is_short || may_be_notice) {
             continue;
         }
-        let text = outline.pieces(run).next().unwrap_or_default().trim_ascii().as_bytes();
-        let opens = |with: &str| {
-            text.get(..with.len()).is_some_and(|start| start.eq_ignore_ascii_case(with.as_bytes()))
-        };
+        let text = first_piece(outline, run);
+        let opens = |with: &str| opens_with(text, with);
         let is_prompt = || {
             opens("skip to ") && run.amount.linked > 0 && contains_ignoring_case(text, "content")
                 || opens("was this ") && contains_ignoring_case(text, "helpful?")
         };
         if is_short && is_prompt() || may_be_notice && NOTICES.into_iter().any(opens) {
             kept[position] = false;
-        } else if is_short && is_heading(outline, run) && SUGGESTIONS.into_iter().any(opens) {
+        } else if is_short && outline.is_heading(run) && SUGGESTIONS.into_iter().any(opens) {
             let links = links_below(outline, position);
             kept[position..][..links + usize::from(links > 0)].fill(false);
         }
@@ -53,15 +52,25 @@ fn content_end(survey: &Survey) -> usize {
     blocks[position].runs.end
 }
 
-fn is_heading(outline: &Outline, run: &Run) -> bool {
-    outline.blocks[run.block].tag.heading_level().is_some()
+/// Whether a heading is that of suggestions or of the page's own contents.
+pub fn heads_stock(outline: &Outline, heading: &Run) -> bool {
+    let text = first_piece(outline, heading);
+    SUGGESTIONS.into_iter().chain(CONTENTS).any(|with| opens_with(text, with))
+}
+
+fn first_piece<'a>(outline: &Outline<'a>, run: &Run) -> &'a [u8] {
+    outline.pieces(run).next().unwrap_or_default().trim_ascii().as_bytes()
+}
+
+fn opens_with(text: &[u8], with: &str) -> bool {
+    text.get(..with.len()).is_some_and(|start| start.eq_ignore_ascii_case(with.as_bytes()))
 }
 
 /// How many runs a heading's section has, if they are a few bare links. Otherwise zero.
 fn links_below(outline: &Outline, heading: usize) -> usize {
     let parent = &outline.blocks[outline.blocks[outline.runs[heading].block].parent];
     let later = outline.runs[heading + 1..parent.runs.end].iter().take(MOST_SUGGESTIONS + 1);
-    let section = later.take_while(|run| !is_heading(outline, run) || run.amount.linked > 0);
+    let section = later.take_while(|run| !outline.is_heading(run) || run.amount.linked > 0);
     let are_links = section.clone().all(|run| run.amount.linked == run.amount.text);
     Some(section.count()).filter(|&count| are_links && count <= MOST_SUGGESTIONS).unwrap_or(0)
 }

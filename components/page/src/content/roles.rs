@@ -188,14 +188,16 @@ enum Mention {
     Contents,
     Note,
     Footer,
+    Post,
     Everyday,
 }
 
 #[rustfmt::skip]
-const MENTIONS: [(Mention, &[u32]); 6] = [
+const MENTIONS: [(Mention, &[u32]); 7] = [
+    (Mention::Post, &names::hashes(["post", "comment", "message"])),
     (Mention::Footer, &names::hashes(["footer"])),
     (Mention::Everyday, &names::hashes([
-        "menu", "cookie", "subscription", "popular", "filter", "announcement",
+        "menu", "cookie", "subscription", "filter", "announcement",
     ])),
     (Mention::Credit, &names::hashes(["author", "username", "creator"])),
     (Mention::Footnote, &names::hashes(["footnote", "footnotes", "endnote", "endnotes"])),
@@ -222,9 +224,13 @@ pub(super) fn is_footer(document: &Document, node: NodeId) -> bool {
     mentions(document, node, Mention::Footer)
 }
 
+pub(super) fn is_of_a_post(document: &Document, node: NodeId) -> bool {
+    mentions(document, node, Mention::Post)
+}
+
 /// Whether its name has a word for clutter that content is often about.
 pub(super) fn is_everyday(document: &Document, node: NodeId) -> bool {
-    mentions(document, node, Mention::Everyday)
+    mentions(document, node, Mention::Everyday) || document.has_class(node, "popular")
 }
 
 /// Whether an `<aside>` is a callout or footnote in the text, and no sidebar.

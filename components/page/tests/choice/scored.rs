@@ -90,6 +90,8 @@ fn a_simple_main_comes_whole_in_a_rich_theme() {
         (0..40).map(|nth| format!("<div class=t{nth}x><a href=/x>Drop</a></div>")).collect();
     let wrappers: String = ('a'..='j').map(|name| format!("<div class=x{name}>")).collect();
     for list in [
+        "<h2>Related posts Drop</h2>".to_owned()
+            + &"<article><h3><a href=/r>Drop</a></h3><time>Drop</time></article>".repeat(3),
         "<h2>Keep</h2><ul>{}</ul>".replace("{}", &"<li><a href=/f>Keep</a>".repeat(5)),
         "<div class=job><a href=/j><h5>Keep</h5><div>Keep</div></a></div>".repeat(4),
         "<div class=plan><h3>Keep</h3><div>Keep $9</div><ul><li>Keep<li>Keep</ul></div>".repeat(3),
