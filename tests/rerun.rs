@@ -313,7 +313,7 @@ fn a_notice_of_maintenance_at_the_seed_removes_nothing() {
         let dir = Scratch::new();
         let command = format!("sheaf crawl {} --out out --track-changes {place}", site.base);
         dir.run(&command).exits(0);
-        dir.run(&command).exits(0).says("0 removed");
+        dir.run(&command).exits(0).says("0 removed").says("did not reach: 3. They are kept");
         dir.run(&command).exits(0).says("0 removed");
     }
 }

@@ -110,8 +110,9 @@ pub fn reopen(db: &Connection, files: &Files, job: &Job) -> Result<()> {
     db.execute(retry, [room]).map(drop)
 }
 
-/// Removes the pages that the round did not come across, if it saw all that there is.
-pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<(), Fatal> {
+/// Removes the pages that the round did not come across, if it saw all that there is. Gives how many
+/// it kept because it did not.
+pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<u64, Fatal> {
     let blind_spots = format!(
         "SELECT EXISTS (SELECT 1 FROM found WHERE NOT taken) OR EXISTS (SELECT 1 FROM traps WHERE prunes)
          OR (SELECT max(depth) FROM found) IS 0 AND NOT {SAW_MOST}
@@ -122,7 +123,8 @@ pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<(), Fa
         || job.record.unread_sitemaps > 0
         || state::count(db, &blind_spots).sql()? > 0
     {
-        return Ok(());
+        let kept = "SELECT count(*) FROM pages JOIN urls USING (number) WHERE NOT wanted";
+        return state::count(db, kept).sql();
     }
     let absent = "SELECT number, url FROM urls LEFT JOIN failures USING (number) WHERE NOT wanted AND error IS NOT ?";
     let mut absent = db.prepare(absent).sql()?;
@@ -135,5 +137,5 @@ pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<(), Fa
             pages::fail(db, files, job, number, &Failure::Delisted)?;
         }
     }
-    Ok(())
+    Ok(0)
 }

@@ -107,13 +107,19 @@ impl Run {
         let Self { job, files, sinks, frontier, .. } = self;
         self.timeline.flush(files);
         if ending == Ending::Finished {
-            atomically(db, || {
+            let kept = atomically(db, || {
                 if frontier.graph.is_some() {
                     templates::settle_crawl(db, files, true)?;
                 }
                 templates::settle_rest(db, files)?;
-                if job.track_changes { rounds::remove_absent(db, files, job) } else { Ok(()) }
+                if job.track_changes { rounds::remove_absent(db, files, job) } else { Ok(0) }
             })?;
+            if kept > 0 {
+                self.watcher.notice(Event::Note(format!(
+                    "Earlier pages that this run did not reach: {kept}. They are kept, since a limit, a \
+                     failure or a changed seed may have hidden them."
+                )));
+            }
             if job.output.layout == Layout::Tree {
                 relink::all_pages(db, files)?;
             }

@@ -12,10 +12,10 @@ use std::time::Duration;
 use futures::TryStreamExt;
 use sitesheaf_engine::page::Block;
 use sitesheaf_engine::publish::template::{MIN_SAMPLE, SAMPLE, Template};
-use sitesheaf_engine::shared::{Holder, PageSink, Phase, Record, Status, mark};
+use sitesheaf_engine::shared::{Holder, PageSink, Phase, Record, Status};
 use sitesheaf_engine::{Fatal, address, lock};
 
-use super::{SharedJob, damaged, packed, work};
+use super::{SharedJob, damaged, packed};
 use crate::Job;
 
 /// The mark that says that the sinks are final.
@@ -223,51 +223,5 @@ impl<'a> Curator<'a> {
             }
         }
         Ok(())
-    }
-}
-
-impl SharedJob {
-    /// Whether this round looked at less than all there is, so that a page's absence means nothing.
-    pub(super) async fn is_partial(&self, job: &Job, status: &Status) -> Result<bool, Fatal> {
-        let is_cut_short = status.saved + status.failed < status.admitted
-            || job.selection.limit.is_some_and(|most| status.admitted >= most);
-        if is_cut_short
-            || [work::UNREAD, work::PARTIAL].iter().any(|mark| status.marks.contains_key(*mark))
-            || status.marked(mark::WARNING).next().is_some()
-        {
-            return Ok(true);
-        }
-        let Some(crawl) = job.crawl() else { return Ok(false) };
-        let hides_no_links = |it: &Record| {
-            let harmless = [
-                "http 404",
-                "http 410",
-                "not html",
-                "out of scope",
-                "duplicate of",
-                "blocked by robots.txt",
-                "private address",
-            ];
-            it.index > 1 && harmless.iter().any(|start| it.body.starts_with(start))
-        };
-        let (mut failures, mut moves) = (pin!(self.records(false, 0)), Vec::new());
-        while let Some(records) = failures.try_next().await? {
-            if !records.iter().all(hides_no_links) {
-                return Ok(true);
-            }
-            moves.extend(records.iter().filter_map(|it| {
-                Some((it.url.parse().ok()?, it.body.strip_prefix("duplicate of ")?.parse().ok()?))
-            }));
-        }
-        let Some(earlier) = self.earlier() else { return Ok(false) };
-        let (spec, before) =
-            (earlier.find_spec().await?, earlier.store.jobs.status(&earlier.key()).await?);
-        let is_same_ground =
-            spec.is_none_or(|it| it.job.sources == job.sources && it.job.crawl() == Some(crawl));
-        // Seeds that lead nowhere may be showing a sign-in or a notice of maintenance, round after round.
-        let leads_nowhere = |round: &Status| round.admitted <= job.sources.len() as u64;
-        let is_shut = leads_nowhere(status)
-            && before.is_some_and(|it| leads_nowhere(&it) || it.saved > 2 * status.saved);
-        Ok(!is_same_ground || is_shut || self.hides_a_page(&moves).await?)
     }
 }

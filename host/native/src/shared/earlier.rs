@@ -6,7 +6,6 @@ use std::pin::pin;
 use futures::TryStreamExt;
 use sitesheaf_engine::Fatal;
 use tokio::sync::OnceCell;
-use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{SharedJob, packed};
@@ -16,7 +15,7 @@ use super::{SharedJob, packed};
 pub struct Titles(OnceCell<HashMap<u64, String>>);
 
 impl Titles {
-    pub async fn at(&self, shared: &SharedJob, url: &Url) -> Result<Option<String>, Fatal> {
+    pub async fn at(&self, shared: &SharedJob, url: &str) -> Result<Option<String>, Fatal> {
         let Some(earlier) = shared.earlier() else { return Ok(None) };
         let hash = hash(url);
         let (store, key) = (&shared.store.jobs, format!("title {hash:016x}"));
@@ -32,24 +31,29 @@ impl Titles {
     }
 }
 
-impl SharedJob {
-    /// Whether a page of the round before now leads to one with another title. It may stand in front of
-    /// the old page, whose links were then not seen. `moves` are URLs, each with the one it duplicates.
-    pub(super) async fn hides_a_page(&self, moves: &[(Url, Url)]) -> Result<bool, Fatal> {
-        let (before, now) = (Titles::default(), OnceCell::new());
-        for (from, to) in moves {
-            if let Some(title) = before.at(self, from).await?
-                && now.get_or_try_init(|| read(self)).await?.get(&hash(to)) != Some(&title)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+/// Judges the pages that have become duplicates of others.
+#[derive(Default)]
+pub struct Moves {
+    before: Titles,
+    now: OnceCell<HashMap<u64, String>>,
+}
+
+impl Moves {
+    /// Whether a page of the round before now leads to one with another title. That may stand in front
+    /// of the old page, whose links were then not seen.
+    pub async fn hides_a_page(
+        &self,
+        shared: &SharedJob,
+        from: &str,
+        to: &str,
+    ) -> Result<bool, Fatal> {
+        let Some(title) = self.before.at(shared, from).await? else { return Ok(false) };
+        Ok(self.now.get_or_try_init(|| read(shared)).await?.get(&hash(to)) != Some(&title))
     }
 }
 
-fn hash(url: &Url) -> u64 {
-    xxh3_64(url.as_str().as_bytes())
+fn hash(url: &str) -> u64 {
+    xxh3_64(url.as_bytes())
 }
 
 async fn read(round: &SharedJob) -> Result<HashMap<u64, String>, Fatal> {
@@ -57,7 +61,7 @@ async fn read(round: &SharedJob) -> Result<HashMap<u64, String>, Fatal> {
     while let Some(records) = all.try_next().await? {
         for record in records {
             let (saved, _) = packed::unpack(&record)?;
-            titles.insert(hash(&saved.url), saved.page.title);
+            titles.insert(hash(saved.url.as_str()), saved.page.title);
         }
     }
     Ok(titles)

@@ -4,6 +4,7 @@
 //! the `outlet` to the sinks, where the `curator` cuts sites' templates. `export` turns the results into the usual folder.
 
 mod cookies;
+mod coverage;
 mod curator;
 mod earlier;
 mod export;

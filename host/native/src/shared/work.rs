@@ -226,7 +226,7 @@ impl Duties for Hand<'_> {
     }
 
     async fn earlier_title(&self, url: &Url) -> Result<Option<String>, Fatal> {
-        self.titles.at(self.shared, url).await
+        self.titles.at(self.shared, url.as_str()).await
     }
 
     async fn pack(
