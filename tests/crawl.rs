@@ -284,3 +284,25 @@ fn a_list_and_its_first_page_are_one_if_they_say_the_same() {
     dir.run(&format!("sheaf crawl {} --out out --strict", site.base)).exits(0);
     assert_eq!(saved(&dir), ["/", "/?page=2", "/b", "/b?page=1"]);
 }
+
+#[test]
+fn pages_that_differ_in_their_pictures_or_names_are_no_trap() {
+    type Body = fn(usize) -> String;
+    let shapes: [(&str, Body); 2] = [
+        ("/photo?id=", |n| format!("<p><img src=/i/{n}.jpg alt=Photo></p>")),
+        ("/members?start=", |n| {
+            let letter = |at: usize| char::from(b'a' + (at % 26) as u8);
+            format!("<p>A{0}{1} B{0}{1} C{0}{1}</p>", letter(n), letter(n / 26))
+        }),
+    ];
+    for (start, body) in shapes {
+        let site = Server::site(0, move |request| {
+            let n: usize = request.path[start.len()..].parse().unwrap();
+            let next = format!("<p><a href='{start}{}'>Next</a></p>", (n + 1) % 90);
+            Reply::html(article("Page", &(body(n) + &next)))
+        });
+        let dir = Scratch::new();
+        dir.run(&format!("sheaf crawl '{}{start}0' --out out", site.base)).exits(0);
+        assert_eq!(saved(&dir).len(), 90, "{start}");
+    }
+}

@@ -77,20 +77,38 @@ fn retry_after_pauses_one_host_while_another_goes_on() {
 
 #[test]
 fn a_rate_limit_loses_no_page() {
-    let window = std::sync::Mutex::new((std::time::Instant::now(), 0));
-    let site = Server::site(60, move |request| {
-        let (start, count) = &mut *window.lock().unwrap();
-        if start.elapsed() > Duration::from_millis(200) {
-            (*start, *count) = (std::time::Instant::now(), 0);
-        }
-        *count += 1;
-        if *count > 10 {
-            Reply::status(429).header("Retry-After", "0.3")
-        } else {
-            Reply::page(&request.path)
-        }
-    });
-    Scratch::new().run(&format!("sheaf bulk {} --out out --strict", site.base)).exits(0);
+    let refusals: [(u64, fn() -> Reply); 3] = [
+        (200, || Reply::status(429).header("Retry-After", "0.3")),
+        (900, || Reply::status(429)),
+        (200, || Reply::status(503).header("Retry-After", "0.3")),
+    ];
+    for (window_ms, refusal) in refusals {
+        let window = std::sync::Mutex::new((std::time::Instant::now(), 0));
+        let site = Server::site(60, move |request| {
+            let (start, count) = &mut *window.lock().unwrap();
+            if start.elapsed() > Duration::from_millis(window_ms) {
+                (*start, *count) = (std::time::Instant::now(), 0);
+            }
+            *count += 1;
+            if *count > 10 { refusal() } else { Reply::page(&request.path) }
+        });
+        Scratch::new().run(&format!("sheaf bulk {} --out out --strict", site.base)).exits(0);
+    }
+}
+
+#[test]
+fn a_url_whose_host_put_it_off_is_not_called_dead() {
+    let site = Server::site(1, |_| Reply::status(429));
+    let ran = Scratch::new().run(&format!("sheaf validate {} --retries 0", site.base));
+    ran.says(&format!("not checked: {}", site.url("/p/0")));
+}
+
+#[test]
+fn a_proxy_that_is_down_is_named() {
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let site = Server::site(1, |request| Reply::page(&request.path));
+    let line = format!("sheaf convert {} --proxy http://{closed}", site.url("/p/0"));
+    Scratch::new().run(&line).refuses(1, "by way of the proxy");
 }
 
 #[test]

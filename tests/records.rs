@@ -54,6 +54,8 @@ fn a_batch_gives_one_line_for_each_url_in_order() {
     dir.write("job.json", json!({"op": "fetch", "urls": [urls[0]], "concurrency": 2}).to_string());
     let line: Value = dir.run("sheaf batch job.json").exits(0).stdout.parse().unwrap();
     assert!(line["data"].as_str().unwrap().starts_with("Home\n\n/p/0\n\nThis is the page"));
+    dir.run("sheaf batch job.json --sink text.csv").exits(0);
+    assert!(dir.read("text.csv").contains("This is the page"));
 }
 
 #[test]

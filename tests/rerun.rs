@@ -280,13 +280,14 @@ fn a_page_that_has_moved_for_good_hides_no_links() {
     let dir = Scratch::new();
     let command = format!("sheaf crawl {} --out out --track-changes --strict", site.base);
     dir.run(&command).exits(0);
-    dir.run(&command).exits(0).says("1 new, 0 changed, 1 removed");
+    dir.run(&command).exits(0).says("1 new, 0 changed, 2 removed");
+    dir.run(&command).exits(0).says("0 new, 0 changed, 0 removed");
 }
 
 #[test]
 fn a_page_that_now_leads_to_another_may_hide_its_links() {
     for (place, (to, removed)) in
-        PLACES.iter().flat_map(|it| [("/gate", 0), ("/new", 1)].map(|case| (it, case)))
+        PLACES.iter().flat_map(|it| [("/gate", 0), ("/new", 2)].map(|case| (it, case)))
     {
         let site = Server::site(0, move |Request { path, repeats, .. }| match (&**path, repeats) {
             ("/", _) => linking("Home", ["/gate", "/part"]),
@@ -316,6 +317,47 @@ fn a_notice_of_maintenance_at_the_seed_removes_nothing() {
         dir.run(&command).exits(0).says("0 removed").says("did not reach: 3. They are kept");
         dir.run(&command).exits(0).says("0 removed");
     }
+}
+
+#[test]
+fn pages_that_all_have_one_title_have_not_moved_to_the_sign_in() {
+    let site = Server::site(3, |Request { path, repeats, .. }| match (&**path, repeats) {
+        ("/p/1" | "/p/2", 1..) => Reply::redirect("/p/0"),
+        _ => Reply::page("Shop"),
+    });
+    let dir = Scratch::new();
+    let command = format!("sheaf bulk {} --out out --track-changes", site.base);
+    dir.run(&command).exits(0);
+    dir.run(&command).exits(0).says("0 removed");
+}
+
+#[test]
+fn a_page_that_was_always_empty_hides_no_links() {
+    for place in PLACES {
+        let site = Server::site(0, |Request { path, repeats, .. }| match (&**path, repeats) {
+            ("/", 0) => linking("Home", ["/empty", "/kept", "/dropped"]),
+            ("/", _) => linking("Home", ["/empty", "/kept"]),
+            ("/empty", _) => Reply::html(""),
+            (path, _) => Reply::page(path),
+        });
+        let dir = Scratch::new();
+        let command = format!("sheaf crawl {} --out out --track-changes {place}", site.base);
+        dir.run(&command).exits(0);
+        dir.run(&command).exits(0).says("1 removed");
+    }
+}
+
+#[test]
+fn a_broken_sitemap_is_not_served_from_the_cache() {
+    let site = Server::start(|Request { path, repeats, .. }| match (&**path, repeats) {
+        ("/map.xml", 0) => Reply::html("<h1>Back soon</h1>"),
+        ("/map.xml", _) => Reply::text(urlset(["/a".to_owned()])),
+        (path, _) => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    let flags = format!("{} --http-cache cache --max-age 1h", site.url("/map.xml"));
+    dir.run(&format!("sheaf bulk {flags} --out one")).exits(1);
+    dir.run(&format!("sheaf bulk {flags} --out two --strict")).exits(0);
 }
 
 /// Runs `bulk` twice on a site whose robots.txt names `/a.xml` and `/b.xml`. Gives the changes.

@@ -121,6 +121,21 @@ fn a_proxy_carries_requests_and_is_no_way_round_the_address_rule() {
 }
 
 #[test]
+fn an_export_resumes_through_its_jobs_proxy() {
+    let site = Server::site(0, |request| Reply::page(&request.path));
+    let proxy = Server::start(|Request { path, repeats, .. }| match repeats {
+        0 if path.ends_with("/b") => Reply::status(500),
+        _ => Reply::page(path),
+    });
+    let dir = Scratch::new();
+    dir.write("list.txt", format!("{}\n{}", site.url("/a"), site.url("/b")));
+    let shared = format!("--state sqlite:s.db --name j --retries 0 --proxy {}", proxy.base);
+    dir.run(&format!("sheaf bulk list.txt --out out {shared}")).exits(0);
+    dir.run("sheaf bulk --out out --resume --strict").exits(0);
+    assert!(site.paths().is_empty());
+}
+
+#[test]
 fn secrets_that_stay_behind_on_one_site_are_mentioned() {
     let other = Server::site(0, |request| Reply::page(&request.path));
     let listed = other.url("/p");

@@ -95,6 +95,13 @@ impl Failure {
         )
     }
 
+    /// For a URL that failed with this text: `dead`, or `not checked` if its host was not asked or put it off.
+    pub fn verdict_of(text: &str) -> &'static str {
+        let put_off =
+            ["blocked by robots.txt", "host asks for too long", "host is paused", "http 429"];
+        if put_off.iter().any(|it| text.starts_with(it)) { "not checked" } else { "dead" }
+    }
+
     /// The part of a failure's text that it shares with others of its kind.
     pub fn reason_of(text: &str) -> &str {
         if text.starts_with("duplicate of ") {

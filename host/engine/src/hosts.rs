@@ -14,6 +14,10 @@ use crate::{Failure, address, lock};
 
 /// Idle origins are forgotten past this many, so a list of a million sites needs no more memory.
 const REMEMBERED: usize = 20_000;
+/// This many refusals in a row are the site's doing, and not that of a page or two.
+const WAVE: u64 = 5;
+/// A site that has served nothing for this long is not just limiting its rate.
+const LONGEST_CLOSURE: Duration = Duration::from_secs(15);
 const FRESH: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
@@ -27,18 +31,37 @@ pub(crate) struct Site {
     pub paused_until: Mutex<Duration>,
 }
 
-/// How many requests a site has served, and how many it has turned away with 429.
+/// How many requests a site has served, and how many it has turned away as too fast.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Answers {
     pub served: u64,
     pub too_fast: u64,
+    /// When it last served one, and how many it has turned away since.
+    last_served: Option<Duration>,
+    in_a_row: u64,
+    /// Whether it has served again after a wave of refusals.
+    has_reopened: bool,
+}
+
+impl Answers {
+    /// Whether the site is limiting its rate, and so has nothing against the page that last saw `before`.
+    pub fn is_limiting(&self, before: &Self, now: Duration) -> bool {
+        let takes_turns = self.served > before.served && self.too_fast > before.too_fast + 1;
+        let may_reopen = self.last_served.is_some_and(|at| now < at + LONGEST_CLOSURE);
+        takes_turns || may_reopen && (self.has_reopened || self.in_a_row >= WAVE)
+    }
 }
 
 impl Site {
-    pub fn count(&self, served: bool, too_fast: bool) -> Answers {
+    pub fn count(&self, served: bool, too_fast: bool, now: Duration) -> Answers {
         let mut answers = lock(&self.answers);
-        answers.served += u64::from(served);
-        answers.too_fast += u64::from(too_fast);
+        if served {
+            answers.has_reopened |= answers.in_a_row >= WAVE;
+            (answers.served, answers.last_served, answers.in_a_row) =
+                (answers.served + 1, Some(now), 0);
+        } else if too_fast {
+            (answers.too_fast, answers.in_a_row) = (answers.too_fast + 1, answers.in_a_row + 1);
+        }
         *answers
     }
 }

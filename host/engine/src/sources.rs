@@ -327,6 +327,9 @@ impl Lister<'_> {
                 None => {}
             }
         };
+        if let (Err(_), Some(url)) = (&result, &url) {
+            client.distrust(url).await;
+        }
         if skipped > REPORTED_LINES {
             client.warn(format!("{name}: {} more entries were skipped", skipped - REPORTED_LINES));
         }

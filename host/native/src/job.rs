@@ -120,6 +120,13 @@ pub struct Record {
     pub exported: Option<(String, u64)>,
 }
 
+impl Record {
+    pub(crate) fn set_proxy(&mut self, proxy: Option<Url>) {
+        self.proxy = proxy;
+        self.proxy.as_mut().map(address::strip_login);
+    }
+}
+
 impl Job {
     pub fn crawl(&self) -> Option<&Crawl> {
         match &self.kind {
@@ -216,8 +223,7 @@ impl Job {
         }
         record.needs = access.secrets();
         access.proxy = access.proxy.take().or(record.proxy.take());
-        record.proxy.clone_from(&access.proxy);
-        record.proxy.as_mut().map(address::strip_login);
+        record.set_proxy(access.proxy.clone());
 
         let credentials = &mut access.credentials;
         if !credentials.origins_are_final && !record.credential_origins.is_empty() {

@@ -27,8 +27,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     args.filter.apply(&mut plan.job.selection);
     let Some(finished) = plan.run().await? else { return Ok(Exit::Stopped) };
     print_live(&finished, |url, error| {
-        let verdict = if error == Failure::Robots.to_string() { "not checked" } else { "dead" };
-        say(format_args!("{verdict}: {url}: {error}"))
+        say(format_args!("{}: {url}: {error}", Failure::verdict_of(error)))
     })?;
     finished.exit()
 }

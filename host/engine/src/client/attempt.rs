@@ -39,9 +39,12 @@ impl Client {
         conditions: &HeaderMap,
     ) -> Result<Answer, Failure> {
         let (clock, url) = (&self.network.clock, trail.end());
-        let (mut retries, mut before) = (0, *lock(&site.answers));
+        // `stalls` counts the free tries since the site last served anyone.
+        let (mut retries, mut stalls, mut before) = (0, 0, *lock(&site.answers));
         loop {
-            let back_off = FIRST_BACK_OFF.saturating_mul(1 << retries.min(16)).min(MAX_BACK_OFF);
+            let back_off = FIRST_BACK_OFF
+                .saturating_mul(1 << u32::max(retries, stalls).min(16))
+                .min(MAX_BACK_OFF);
             let turn = self.take_turn(site, url);
             // Others share the result for robots.txt, and may have more time.
             let (slot, share) = match ask.is_robots {
@@ -50,24 +53,26 @@ impl Client {
             };
             let (start, watch) = (clock.now(), Stopwatch::start(&**clock));
             let time_left = self.settings.timeout().saturating_sub(trail.spent);
-            let sending = self.send(url, ask, conditions, slot, back_off, &watch);
+            let mut too_fast = false;
+            let sending = self.send(url, ask, conditions, slot, (back_off, &mut too_fast), &watch);
             let result = self.before(watch.reach(time_left), sending).await;
             drop(share);
             if self.settings.autothrottle {
                 self.adapt(site, start, &result);
             }
             let mut allowed = self.settings.retries;
-            let too_fast = matches!(result, Err(Failure::Status(429)));
-            let now = site.count(result.is_ok(), too_fast);
-            // A site that serves some requests and turns others away is limiting its rate, and has
-            // nothing against this page. The retry is free, and ends when the others do.
-            let is_queueing = now.served > before.served && now.too_fast > before.too_fast + 1;
+            let now = site.count(result.is_ok(), too_fast, clock.now());
+            let is_queueing = too_fast && now.is_limiting(&before, clock.now());
+            stalls = if is_queueing && now.served == before.served { stalls + 1 } else { 0 };
             before = now;
-            if too_fast && is_queueing && allowed > 0 {
+            if is_queueing && allowed > 0 {
                 continue;
             }
             // Finding a host's rate means passing it now and then, which is no fault of the page.
-            if self.settings.autothrottle && too_fast && allowed > 0 {
+            if self.settings.autothrottle
+                && matches!(result, Err(Failure::Status(429)))
+                && allowed > 0
+            {
                 allowed = allowed.saturating_add(THROTTLED_RETRIES);
             }
             // Every page of the origin hangs on this one answer.
@@ -193,13 +198,14 @@ impl Client {
         Ok(Some(wait).filter(|wait| !wait.is_zero()))
     }
 
+    /// Sets `too_fast` if the answer pauses the host, for `back_off` unless it names a time.
     async fn send(
         &self,
         url: &Url,
         ask: &Ask,
         conditions: &HeaderMap,
         slot: SemaphoreGuardArc,
-        back_off: Duration,
+        (back_off, too_fast): (Duration, &mut bool),
         watch: &Stopwatch<'_>,
     ) -> Result<Answer, Failure> {
         let mut headers = conditions.clone();
@@ -229,6 +235,7 @@ impl Client {
             _ => None,
         };
         if let Some(pause) = pause {
+            *too_fast = true;
             self.network.pacer.pause(address::host(url), pause).await;
         }
         if length.is_some_and(|length| length <= MAX_DRAINED_BYTES) {

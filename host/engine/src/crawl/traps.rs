@@ -7,11 +7,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use url::{Position, Url};
-use xxhash_rust::xxh3::Xxh3Default as Hash;
+use xxhash_rust::xxh3::{Xxh3Default as Hash, xxh3_64};
 
 use super::calendar::{Dating, dating, is_month_name, may_be_date};
 use crate::Outcome;
-use crate::publish::links::{looks_random, without_targets};
+use crate::publish::links::{image_targets, looks_random, without_targets};
 
 const MAX_REPEATS: usize = 8;
 const MAX_SEGMENTS: usize = 64;
@@ -22,6 +22,8 @@ const MAX_COPIES: u32 = 16;
 const MAX_EMPTY_DATES: u32 = 64;
 /// The pages of a calendar whose URLs have no year to bound them.
 const MAX_COUNTED_DATES: u32 = 600;
+/// Names of months and days are few. Pages in a row with more new names than this list other things.
+const MAX_DATE_NAMES: u32 = 48;
 const FIRST_YEAR: u32 = 1850;
 const YEARS_AHEAD: u32 = 5;
 const SECS_A_YEAR: u64 = 31_556_952;
@@ -54,6 +56,31 @@ struct Calendar {
     last_signature: u64,
     /// How many pages in a row had that signature.
     same: u32,
+    /// A bit for each capitalised word in those pages, and how many the first of them had.
+    names: [u64; 16],
+    first_names: u32,
+}
+
+impl Calendar {
+    fn add(&mut self, signature: u64, content: &str) {
+        let mut own = [0; 16];
+        let words = without_targets(content).flat_map(|it| it.split(|c: char| !c.is_alphabetic()));
+        for hash in
+            words.filter(|it| it.starts_with(char::is_uppercase)).map(|it| xxh3_64(it.as_bytes()))
+        {
+            own[hash as usize / 64 % 16] |= 1 << (hash % 64);
+        }
+        let count = |names: [u64; 16]| names.iter().map(|it| it.count_ones()).sum::<u32>();
+        let names = std::array::from_fn(|at| self.names[at] | own[at]);
+        let pages = self.pages + 1;
+        *self = if signature == self.last_signature
+            && count(names) <= self.first_names + MAX_DATE_NAMES
+        {
+            Self { pages, same: self.same + 1, names, ..*self }
+        } else {
+            Self { pages, last_signature: signature, same: 1, names: own, first_names: count(own) }
+        };
+    }
 }
 
 /// What a page's links are judged by.
@@ -98,10 +125,9 @@ impl Traps {
                     dating(&to).is_none_or(|it| it == Dating::Perhaps) && family(&to) != family(url)
                 })
             });
-            let (key, signature) = (family(url), hash.digest());
+            let (key, saved) = (family(url), page.result.as_ref());
             let calendar = self.calendars.entry(key).or_default();
-            let same = if calendar.last_signature == signature { calendar.same + 1 } else { 1 };
-            *calendar = Calendar { pages: calendar.pages + 1, last_signature: signature, same };
+            calendar.add(hash.digest(), saved.map_or("", |it| &it.page.content));
             (key, *calendar)
         });
         Judge { this_year: self.this_year, is_copy, calendar }
@@ -150,7 +176,7 @@ fn family(url: &Url) -> u64 {
     hash.digest()
 }
 
-/// What a page says, without where its links lead, and without any words that are `masked`.
+/// What a page says and shows, without where its links lead, and without any words that are `masked`.
 fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
     let saved = page.result.as_ref().ok();
     let (title, content) = saved.map_or(("", ""), |saved| (&saved.page.title, &saved.page.content));
@@ -167,6 +193,10 @@ fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
             piece.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
         words.filter(|word| !masked(word)).for_each(|word| hash.update(word.as_bytes()));
     }
+    // A picture's query often only defeats caches.
+    image_targets(content)
+        .filter_map(|it| it.split('?').next())
+        .for_each(|it| add_target(&mut hash, page, it));
     // With no content extracted, the size is the best sign of whether two pages are one.
     if let Some(saved) = saved.filter(|_| content.is_empty() && masked.is_none()) {
         hash.update(&saved.html_bytes.to_le_bytes());
@@ -174,13 +204,16 @@ fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
     hash
 }
 
-/// Adds where the chosen links lead, as seen from the page, and without what looks random.
 fn add_links(hash: &mut Hash, page: &Outcome, chosen: impl Fn(&str) -> bool) {
-    for link in page.links.iter().filter(|link| chosen(&link.url)) {
-        let own = page.task.url.as_str().split('/');
-        let shared = own.zip(link.url.split('/')).take_while(|(own, other)| own == other).count();
-        let parts = link.url.split('/').skip(shared).flat_map(|it| it.split(['?', '&', '=', ';']));
-        parts.filter(|part| !looks_random(part)).for_each(|part| hash.update(part.as_bytes()));
-    }
+    let links = page.links.iter().filter(|link| chosen(&link.url));
+    links.for_each(|link| add_target(hash, page, &link.url));
     hash.update(b"links");
+}
+
+/// Adds an address as seen from the page, and without what looks random.
+fn add_target(hash: &mut Hash, page: &Outcome, url: &str) {
+    let own = page.task.url.as_str().split('/');
+    let shared = own.zip(url.split('/')).take_while(|(own, other)| own == other).count();
+    let parts = url.split('/').skip(shared).flat_map(|it| it.split(['?', '&', '=', ';']));
+    parts.filter(|part| !looks_random(part)).for_each(|part| hash.update(part.as_bytes()));
 }

@@ -84,6 +84,12 @@ pub fn without_targets(markdown: &str) -> impl Iterator<Item = &str> {
     around(markdown, targets)
 }
 
+/// The addresses of the pictures, found as roughly as [`without_targets`] finds links.
+pub fn image_targets(markdown: &str) -> impl Iterator<Item = &str> {
+    let images = markdown.split("![").skip(1);
+    images.filter_map(|rest| rest.split_once("](")?.1.split([')', ' ', '\n']).next())
+}
+
 /// The pieces of Markdown that two fetches of one page share: all but the random values, such as
 /// nonces, in its links' queries.
 pub fn steady(markdown: &str) -> impl Iterator<Item = &str> {

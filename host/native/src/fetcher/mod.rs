@@ -79,14 +79,18 @@ impl HttpFetcher {
         })
     }
 
+    fn is_proxied(&self, origin: &str) -> bool {
+        let intercepts =
+            |matcher: &Matcher| origin.parse().is_ok_and(|it| matcher.intercept(&it).is_some());
+        self.environment.as_ref().is_none_or(intercepts)
+    }
+
     async fn pool_for(&self, request: &Request) -> Result<&Pool, Failure> {
         if request.may_be_private {
             return Ok(&self.open);
         }
         let origin = address::origin(&request.url);
-        let proxied =
-            |matcher: &Matcher| origin.parse().is_ok_and(|it| matcher.intercept(&it).is_some());
-        if !self.environment.as_ref().is_none_or(proxied) {
+        if !self.is_proxied(origin) {
             return Ok(&self.guarded);
         }
         // The proxy makes the connection, so the name is all that can be checked.
@@ -101,7 +105,12 @@ impl HttpFetcher {
 impl Fetcher for HttpFetcher {
     async fn fetch(&self, request: Request) -> Result<Response, Failure> {
         let origin = address::origin(&request.url);
-        let failed = |error| failure(origin, &error);
+        let failed = |error| match failure(origin, &error) {
+            Failure::Connection(cause) if self.is_proxied(origin) => {
+                Failure::Connection(format!("{cause}, by way of the proxy"))
+            }
+            other => other,
+        };
         let client = self.pool_for(&request).await?.client_for(origin).map_err(failed)?;
         let mut outgoing = reqwest::Request::new(request.method, request.url.clone());
         *outgoing.headers_mut() = request.headers;

@@ -127,17 +127,23 @@ pub fn fail(
         Some(Earlier { file, .. })
             if matches!(failure, Failure::Status(404 | 410) | Failure::Delisted) =>
         {
-            if !file.is_empty() {
-                files.remove(&file)?;
-            }
-            note_change(db, number, "removed", &file)?;
-            for table in ["pages", "records", "uncut"] {
-                execute(db, &format!("DELETE FROM {table} WHERE number = ?"), [number])?;
-            }
+            remove(db, files, number, &file)?
         }
         Some(_) => {}
     }
     execute(db, "REPLACE INTO failures VALUES (?, ?)", (number, failure.to_string()))
+}
+
+/// Removes a page that an earlier round saved.
+pub fn remove(db: &Connection, files: &Files, number: i64, file: &str) -> Result<(), Fatal> {
+    if !file.is_empty() {
+        files.remove(file)?;
+    }
+    note_change(db, number, "removed", file)?;
+    for table in ["pages", "records", "uncut"] {
+        execute(db, &format!("DELETE FROM {table} WHERE number = ?"), [number])?;
+    }
+    Ok(())
 }
 
 fn earlier(db: &Connection, number: i64) -> Result<Option<Earlier>, Fatal> {

@@ -110,6 +110,19 @@ pub fn reopen(db: &Connection, files: &Files, job: &Job) -> Result<()> {
     db.execute(retry, [room]).map(drop)
 }
 
+/// Removes the old copies of pages that are now saved, with the same title, at the URL that they lead to.
+/// A title that other pages have too proves nothing: a sign-in may have it.
+pub fn remove_moved(db: &Connection, files: &Files) -> Result<(), Fatal> {
+    let moved = "SELECT number, old.file FROM failures JOIN pages AS old USING (number)
+        WHERE error GLOB 'duplicate of *' AND old.title IN (
+            SELECT title FROM urls JOIN saved USING (number) WHERE url = substr(error, 14))
+        AND old.title IN (SELECT title FROM pages GROUP BY title HAVING count(*) = 2)";
+    let mut moved = db.prepare(moved).sql()?;
+    let moved: Result<Vec<(i64, String)>> =
+        moved.query_map([], |row| row.try_into()).sql()?.collect();
+    moved.sql()?.iter().try_for_each(|(number, file)| pages::remove(db, files, *number, file))
+}
+
 /// Removes the pages that the round did not come across, if it saw all that there is. Gives how many
 /// it kept because it did not.
 pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<u64, Fatal> {

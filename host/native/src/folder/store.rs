@@ -112,7 +112,11 @@ impl Run {
                     templates::settle_crawl(db, files, true)?;
                 }
                 templates::settle_rest(db, files)?;
-                if job.track_changes { rounds::remove_absent(db, files, job) } else { Ok(0) }
+                if !job.track_changes {
+                    return Ok(0);
+                }
+                rounds::remove_moved(db, files)?;
+                rounds::remove_absent(db, files, job)
             })?;
             if kept > 0 {
                 self.watcher.notice(Event::Note(format!(

@@ -3,10 +3,10 @@
 use std::pin::pin;
 
 use futures::TryStreamExt;
-use sitesheaf_engine::Fatal;
 use sitesheaf_engine::shared::{Record, Status, mark};
+use sitesheaf_engine::{Failure, Fatal};
 
-use super::earlier::Moves;
+use super::earlier::Comparison;
 use super::{SharedJob, work};
 use crate::Job;
 
@@ -51,12 +51,15 @@ impl SharedJob {
 
     /// Whether any failed page might have had links that the crawl missed.
     async fn has_hidden_links(&self) -> Result<bool, Fatal> {
-        let (mut failures, moves) = (pin!(self.records(false, 0)), Moves::default());
+        let (mut failures, rounds) = (pin!(self.records(false, 0)), Comparison::default());
         while let Some(records) = failures.try_next().await? {
             for Record { index, url, body, .. } in records {
                 let hides_links = match body.strip_prefix("duplicate of ") {
                     _ if index <= 1 => true,
-                    Some(to) => moves.hides_a_page(self, &url, to).await?,
+                    Some(to) => rounds.hides_a_page(self, &url, to).await?,
+                    None if body == Failure::NoContent.to_string() => {
+                        rounds.was_saved(self, &url).await?
+                    }
                     None => !LINKLESS.iter().any(|start| body.starts_with(start)),
                 };
                 if hides_links {

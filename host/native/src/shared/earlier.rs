@@ -31,14 +31,18 @@ impl Titles {
     }
 }
 
-/// Judges the pages that have become duplicates of others.
+/// Holds this round's failures against the pages of the round before.
 #[derive(Default)]
-pub struct Moves {
+pub struct Comparison {
     before: Titles,
     now: OnceCell<HashMap<u64, String>>,
 }
 
-impl Moves {
+impl Comparison {
+    pub async fn was_saved(&self, shared: &SharedJob, url: &str) -> Result<bool, Fatal> {
+        Ok(self.before.at(shared, url).await?.is_some())
+    }
+
     /// Whether a page of the round before now leads to one with another title. That may stand in front
     /// of the old page, whose links were then not seen.
     pub async fn hides_a_page(

@@ -94,7 +94,9 @@ impl SharedJob {
                 (listed.named, listed.credentials.origins);
             record.needs = Needs { sinks: Default::default(), ..spec.needs };
         }
-        if let (None, Some(url)) = (&page_sink, self.load_access("given").await?.sinks.first()) {
+        let given = self.load_access("given").await?;
+        record.set_proxy(given.proxy);
+        if let (None, Some(url)) = (&page_sink, given.sinks.first()) {
             page_sink = Some(stores::connect_sink(url, &watcher).await?);
         }
         let fields = match job.sinks.is_empty()

@@ -6,6 +6,7 @@ use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock};
 use rmcp::{ServerHandler, tool, tool_handler, tool_router};
 use serde_json::json;
+use sitesheaf::engine::Failure;
 use sitesheaf_api::Api;
 use sitesheaf_api::types::{
     BatchRequest, CrawlRequest, Format, MapRequest, RankRequest, ScrapeOptions, ScrapeRequest,
@@ -142,10 +143,24 @@ impl Tools {
         let whole = self.recent.get(key, call.offset, async {
             let mut checks = self.api.validate(ValidateRequest { urls: call.urls }).await?;
             checks.sort_by_key(|check| check.alive);
-            let dead = checks.partition_point(|check| !check.alive);
-            let head = format!("{} alive, {dead} dead.", checks.len() - dead);
+            let errors = checks.iter().filter_map(|check| check.error.as_deref());
+            let (failed, dead) = (
+                errors.clone().count(),
+                errors.filter(|it| Failure::verdict_of(it) == "dead").count(),
+            );
+            let unchecked = if failed > dead {
+                format!(", {} not checked", failed - dead)
+            } else {
+                String::new()
+            };
+            let head = format!("{} alive, {dead} dead{unchecked}.", checks.len() - failed);
             let lines = checks.iter().map(|check| match &check.error {
-                Some(error) => format!("dead {} ({})\n", brief(&check.url), brief(error)),
+                Some(error) => format!(
+                    "{} {} ({})\n",
+                    Failure::verdict_of(error),
+                    brief(&check.url),
+                    brief(error)
+                ),
                 None => format!("alive {}\n", brief(&check.url)),
             });
             Ok(Whole { head, body: lines.collect() })

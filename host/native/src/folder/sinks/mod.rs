@@ -220,9 +220,10 @@ impl Columns {
     fn rows(&self, item: &Item) -> Vec<Vec<Value>> {
         let lead = [item.url.as_str(), &item.change].map(Value::from);
         if self.0.is_none() {
-            return vec![
-                [lead, [item.title.clone().into(), item.markdown.clone().into()]].concat(),
-            ];
+            // A batch has its text as data.
+            let data = || serde_json::from_str(item.data.as_ref()?.get()).ok();
+            let text = item.markdown.clone().map(Value::from).or_else(data).unwrap_or_default();
+            return vec![[lead, [item.title.clone().into(), text]].concat()];
         }
         self.record_rows(&lead, item.data.as_deref(), usize::from(item.change != "new"))
     }
