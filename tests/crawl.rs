@@ -187,6 +187,35 @@ fn calendars_and_catch_alls_of_any_shape_end() {
 }
 
 #[test]
+fn empty_calendars_with_grids_and_in_other_languages_end() {
+    const MONTHS: [&str; 4] = ["Januar", "März", "Juli", "Oktober"];
+    const DAYS: [&str; 3] = ["Montag", "Dienstag", "Freitag"];
+    let pages: [fn(usize) -> String; 2] = [
+        |n| format!("<h2>{}, {}. {} 2027</h2>", DAYS[n % 3], n % 31 + 1, MONTHS[n / 31 % 4]),
+        |n| {
+            let days = (32 - n % 7..32).chain(1..=28 + n % 4).chain(1..7).collect::<Vec<_>>();
+            let rows = days.chunks(7).zip(n * 4..).map(|(days, week)| {
+                let cells: String = days.iter().map(|day| format!("<td>{day}")).collect();
+                format!("<tr><th>{}{cells}", week % 52 + 1)
+            });
+            format!("<table>{}</table>", rows.collect::<String>())
+        },
+    ];
+    for page in pages {
+        let site = Server::site(0, move |request| {
+            let n: usize = request.path["/events?from=".len()..].parse().unwrap();
+            let next = format!("<a href='/events?from={}'>{} »</a>", n + 1, MONTHS[(n + 1) % 4]);
+            Reply::html(article("Termine", &format!("<p>Raum 5, bis 17 Uhr</p>{}{next}", page(n))))
+        });
+        Scratch::new()
+            .run(&format!("sheaf crawl '{}/events?from=0' --out out --max-pages 200", site.base))
+            .exits(0)
+            .says("endless calendar");
+        assert_eq!(site.requests("/events").len(), 64);
+    }
+}
+
+#[test]
 fn long_lists_and_ids_that_look_random_are_no_traps() {
     let site = Server::site(0, |Request { path, .. }| match path.split_once("?page=") {
         Some((_, page)) => {
@@ -286,9 +315,12 @@ fn a_list_and_its_first_page_are_one_if_they_say_the_same() {
 }
 
 #[test]
-fn pages_that_differ_in_their_pictures_or_names_are_no_trap() {
+fn pages_that_differ_in_their_pictures_names_or_numbers_are_no_trap() {
     type Body = fn(usize) -> String;
-    let shapes: [(&str, Body); 2] = [
+    let shapes: [(&str, Body); 5] = [
+        ("/weather?day=", |n| format!("<p>High {} and low {}</p>", 10 + n * 7 % 20, n * 5 % 9)),
+        ("/draw?week=", |n| format!("<p>Week {n}: {} {} {}</p>", n % 9, 20 + n % 7, 40 + n % 5)),
+        ("/rota?day=", |n| format!("<p>On duty: {}</p>", ["Ana", "Bo", "Cy"][n % 3])),
         ("/photo?id=", |n| format!("<p><img src=/i/{n}.jpg alt=Photo></p>")),
         ("/members?start=", |n| {
             let letter = |at: usize| char::from(b'a' + (at % 26) as u8);

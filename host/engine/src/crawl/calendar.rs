@@ -16,6 +16,8 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
+const DAYS: &str =
+    "monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun";
 const CALENDAR_WORDS: &str = "calendar cal kalender calendrier calendario";
 const UNITS: &str = "year month week day date";
 /// These also name ordinary lists.
@@ -42,8 +44,6 @@ pub fn dating(url: &Url) -> Option<Dating> {
     if numbers.is_empty() {
         return None;
     }
-    let among =
-        |words: &str, part: &str| words.split(' ').any(|word| part.eq_ignore_ascii_case(word));
     let has = |words| parts.iter().any(|part| among(words, part));
     // `/date/7` may be a product; `?date=7` and `/calendar/7` are not.
     let counted = has(CALENDAR_WORDS) || url.query_pairs().any(|(name, _)| among(UNITS, &name));
@@ -65,6 +65,10 @@ pub fn dating(url: &Url) -> Option<Dating> {
         None if counted => Some(Dating::Counted),
         None => hinted.then_some(Dating::Perhaps),
     }
+}
+
+fn among(words: &str, part: &str) -> bool {
+    words.split(' ').any(|word| part.eq_ignore_ascii_case(word))
 }
 
 fn year(part: &str) -> Option<u32> {
@@ -90,4 +94,12 @@ pub fn may_be_date(word: &str) -> bool {
     word.starts_with(char::is_uppercase)
         || is_month_name(word)
         || word.split(['-', '/']).all(is_day_or_year)
+}
+
+/// Whether a word is surely part of a date, and so the words around it probably are.
+pub fn marks_a_date(word: &str) -> bool {
+    word.split(['-', '/', '.']).any(|part| year(part).is_some())
+        || is_month_name(word)
+        || among(DAYS, word)
+        || among(UNITS, word)
 }

@@ -2,6 +2,7 @@
 //! A frontier applies them to the links of each page that it acknowledges.
 
 mod calendar;
+mod repetition;
 mod scope;
 mod traps;
 

@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use url::{Position, Url};
-use xxhash_rust::xxh3::{Xxh3Default as Hash, xxh3_64};
+use xxhash_rust::xxh3::Xxh3Default as Hash;
 
 use super::calendar::{Dating, dating, is_month_name, may_be_date};
+use super::repetition::{Reading, Words, words};
 use crate::Outcome;
 use crate::publish::links::{image_targets, looks_random, without_targets};
 
@@ -22,8 +23,6 @@ const MAX_COPIES: u32 = 16;
 const MAX_EMPTY_DATES: u32 = 64;
 /// The pages of a calendar whose URLs have no year to bound them.
 const MAX_COUNTED_DATES: u32 = 600;
-/// Names of months and days are few. Pages in a row with more new names than this list other things.
-const MAX_DATE_NAMES: u32 = 48;
 const FIRST_YEAR: u32 = 1850;
 const YEARS_AHEAD: u32 = 5;
 const SECS_A_YEAR: u64 = 31_556_952;
@@ -54,31 +53,19 @@ pub struct Traps {
 struct Calendar {
     pages: u32,
     last_signature: u64,
-    /// How many pages in a row had that signature.
+    last_words: Words,
+    /// How many pages in a row had that signature, and no fact that the one before lacked.
     same: u32,
-    /// A bit for each capitalised word in those pages, and how many the first of them had.
-    names: [u64; 16],
-    first_names: u32,
 }
 
 impl Calendar {
-    fn add(&mut self, signature: u64, content: &str) {
-        let mut own = [0; 16];
-        let words = without_targets(content).flat_map(|it| it.split(|c: char| !c.is_alphabetic()));
-        for hash in
-            words.filter(|it| it.starts_with(char::is_uppercase)).map(|it| xxh3_64(it.as_bytes()))
-        {
-            own[hash as usize / 64 % 16] |= 1 << (hash % 64);
-        }
-        let count = |names: [u64; 16]| names.iter().map(|it| it.count_ones()).sum::<u32>();
-        let names = std::array::from_fn(|at| self.names[at] | own[at]);
-        let pages = self.pages + 1;
-        *self = if signature == self.last_signature
-            && count(names) <= self.first_names + MAX_DATE_NAMES
-        {
-            Self { pages, same: self.same + 1, names, ..*self }
-        } else {
-            Self { pages, last_signature: signature, same: 1, names: own, first_names: count(own) }
+    fn add(&mut self, signature: u64, reading: &Reading) {
+        let repeats = signature == self.last_signature && self.last_words.includes(&reading.facts);
+        *self = Self {
+            pages: self.pages + 1,
+            last_signature: signature,
+            last_words: reading.all,
+            same: if repeats { self.same + 1 } else { 1 },
         };
     }
 }
@@ -125,9 +112,9 @@ impl Traps {
                     dating(&to).is_none_or(|it| it == Dating::Perhaps) && family(&to) != family(url)
                 })
             });
-            let (key, saved) = (family(url), page.result.as_ref());
+            let key = family(url);
             let calendar = self.calendars.entry(key).or_default();
-            calendar.add(hash.digest(), saved.map_or("", |it| &it.page.content));
+            calendar.add(hash.digest(), &reading(page, key));
             (key, *calendar)
         });
         Judge { this_year: self.this_year, is_copy, calendar }
@@ -176,6 +163,15 @@ fn family(url: &Url) -> u64 {
     hash.digest()
 }
 
+fn reading(page: &Outcome, own_family: u64) -> Reading {
+    let Ok(saved) = &page.result else { return Reading::default() };
+    let turns =
+        page.links.iter().filter(|it| it.url.parse().is_ok_and(|to| family(&to) == own_family));
+    let in_url = page.task.url[Position::BeforePath..].split(|c: char| !c.is_alphanumeric());
+    let labels = turns.flat_map(|link| words(&link.text)).chain(in_url).collect();
+    Reading::of(without_targets(&saved.page.content), &labels)
+}
+
 /// What a page says and shows, without where its links lead, and without any words that are `masked`.
 fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
     let saved = page.result.as_ref().ok();
@@ -189,9 +185,7 @@ fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
             hash.update(piece.as_bytes());
             continue;
         };
-        let words =
-            piece.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-        words.filter(|word| !masked(word)).for_each(|word| hash.update(word.as_bytes()));
+        words(piece).filter(|word| !masked(word)).for_each(|word| hash.update(word.as_bytes()));
     }
     // A picture's query often only defeats caches.
     image_targets(content)
