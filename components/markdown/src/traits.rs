@@ -75,10 +75,10 @@ impl Traits {
                 "aria-labelledby" | "x-show" => REVEALED,
                 "data-math" | "data-tex" | "data-latex" | "jax" => MATH,
                 "data-as" if value == "p" => BLOCK,
-                "data-to-value" | "data-purecounter-end" | "data-count" | "data-target" => COUNTER,
                 "data-callout" => CALLOUT,
                 "data-line" => CODE_LINE,
                 "data-footnote-backref" => NOTE_LABEL,
+                _ if COUNTER_ENDS.contains(&name) => COUNTER,
                 _ => 0,
             };
         }
@@ -157,12 +157,11 @@ pub fn is_invisible_with(document: &Document, node: NodeId, traits: Traits) -> b
 }
 
 fn is_overlay(document: &Document, node: NodeId) -> bool {
+    let pairs = [("code-toolbar", "toolbar"), ("lightbox", "meta"), ("fragment", "ttc")];
     document.parent(node).is_some_and(|parent| {
-        let holders: &[_] = match document.tag(parent) {
-            Tag::A => &["lightbox"],
-            _ => &["code-toolbar", "fragment"],
-        };
-        document.classes(parent).take(16).any(|class| holders.contains(&class))
+        pairs
+            .iter()
+            .any(|(outer, own)| document.has_class(node, own) && document.has_class(parent, outer))
     })
 }
 

@@ -61,14 +61,7 @@ impl Writer<'_> {
 
         let is_whole = document.previous_sibling(node).or(document.next_sibling(node)).is_none();
         if text.chars().all(is_sign) {
-            // An operator in a list of them.
-            if is_whole
-                && text.is_ascii()
-                && document
-                    .parent(node)
-                    .is_some_and(|it| matches!(document.tag(it), Tag::Td | Tag::Dt))
-                && (!marked || near(document, node, Tag::Code).is_some())
-            {
+            if is_whole && text.is_ascii() && self.is_listed_operator(node, marked) {
                 return false;
             }
             // A link with no text at all may be around a picture.
@@ -76,6 +69,13 @@ impl Writer<'_> {
         }
         let names = ["permalink", "link", "anchor", "link to this heading", "link to this section"];
         (marked || in_heading) && !is_whole && names.iter().any(|n| text.eq_ignore_ascii_case(n))
+    }
+
+    /// Whether a linked sign is an entry in a list of operators.
+    fn is_listed_operator(&self, node: NodeId, marked: bool) -> bool {
+        let document = self.document;
+        document.parent(node).is_some_and(|it| matches!(document.tag(it), Tag::Td | Tag::Dt))
+            && (!marked || near(document, node, Tag::Code).is_some())
     }
 
     /// Starts `target` with an address, unless following it would run code or it is a blob.

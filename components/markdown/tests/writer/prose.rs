@@ -13,6 +13,7 @@ fn what_only_looks_like_a_control_is_text() {
         ("<button aria-expanded=false>POST /copy</button>", "POST /copy"),
         ("a<button aria-expanded=false>Copy page</button>", "a"),
         ("<h2 class=ttc>Price</h2><div class=ttc>4 €</div>", "## Price\n\n4 €"),
+        ("<div class=fragment><div class=meta>By Ann</div></div>", "By Ann"),
         ("<div class=expand-content hidden>Body</div>", "Body"),
     ]);
     assert!(

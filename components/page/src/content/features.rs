@@ -79,7 +79,7 @@ impl Features {
             kinships.describe(row, page.all.text, &mut out);
             page.put_position(row, place, &mut out);
 
-            if outline.blocks[run.block].tag.heading_level().is_some() {
+            if outline.is_heading(run) {
                 section = (wording.score, row);
                 lowest = if row > page.heading_row { lowest.min(wording.score) } else { 0 };
             }

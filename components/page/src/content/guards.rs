@@ -263,7 +263,7 @@ impl<'a> Guard<'a> {
             if !self.kept[position] && !marks[run.block].is_clutter {
                 let is_label = || outline.is_tab_label(run) || names_a_file(outline, position);
                 self.kept[position] = stays(position + 1)
-                    && (tag.heading_level().is_some() || is_label())
+                    && (outline.is_heading(run) || is_label())
                     || tag == Tag::Pre && stays(position.wrapping_sub(1));
             }
         }

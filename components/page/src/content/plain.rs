@@ -52,7 +52,7 @@ pub fn keep(survey: &Survey, scope: usize, is_thread: impl Fn() -> bool, kept: &
         let run = &outline.runs[position];
         let is_control = || {
             let tag = outline.blocks[run.block].tag;
-            let is_title = tag == Tag::Dt || tag.heading_level().is_some();
+            let is_title = tag == Tag::Dt || outline.is_heading(run);
             let start = inline_start(outline, run).filter(|_| run.texts.len() == 1 && !is_title);
             start.is_some_and(|node| roles::of(outline.document, node, Tag::Span) >= Role::Control)
         };
