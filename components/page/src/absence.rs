@@ -52,6 +52,11 @@ const MOUNT_IDS: &[&str] = &[
     "root", "app", "__next", "__nuxt", "___gatsby", "svelte", "q-app", "main", "content", "container",
     "application", "mount", "react-root", "app-root", "view", "results",
 ];
+/// Stems of the word in a few languages.
+#[rustfmt::skip]
+const LOADING: &[&str] = &[
+    "loading", "laden", "lädt", "charge", "carga", "caric", "carreg", "ładow", "загруз", "読み込", "加载", "로딩",
+];
 
 fn mentions(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| text.contains(phrase))
@@ -148,10 +153,13 @@ pub fn refresh_target(page: &Landmarks) -> Option<Url> {
 /// Whether the page has scripts, and shows nothing but a placeholder for what they will render.
 pub fn is_script_shell(page: &Landmarks, shown: u32) -> bool {
     let runs = |kind: &str| kind.is_empty() || kind == "module" || kind.ends_with("javascript");
-    if shown > LARGEST_FRAME || !page.scripts().any(|(kind, _)| runs(&kind)) {
+    let document = page.document;
+    let has_scripts = || {
+        page.scripts().any(|(kind, _)| runs(&kind)) || document.has_attr(document.body(), "onload")
+    };
+    if shown > LARGEST_FRAME || !has_scripts() {
         return false;
     }
-    let document = page.document;
     let nodes = || document.descendants(document.body());
     let has_picture =
         || nodes().any(|node| document.tag(node) == Tag::Img && is_content_image(page, node));
@@ -193,7 +201,10 @@ fn only_placeholders(document: &Document) -> Option<bool> {
             return None;
         } else if edge == Edge::Open(node) {
             line.push_str(document.text(node));
-            if matches!(tag, Tag::Nav | Tag::Footer) || is_invisible(document, node) {
+            if matches!(tag, Tag::Nav | Tag::Footer)
+                || is_invisible(document, node)
+                || is_notice(document, node)
+            {
                 has_any |= tag == Tag::Noscript;
                 walk.skip_subtree();
             }
@@ -202,12 +213,30 @@ fn only_placeholders(document: &Document) -> Option<bool> {
     Some(has_any)
 }
 
+/// A box that stands over the page, to ask for consent or to report an app's crash.
+fn is_notice(document: &Document, node: NodeId) -> bool {
+    let is_named = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        mentions(&name, &["cookie", "consent", "gdpr"]) || name == "blazor-error-ui"
+    };
+    document.tag(node) == Tag::Dialog
+        || matches!(document.tag(node), Tag::Div | Tag::Aside | Tag::Section)
+            && document.raw_attrs(node).any(|attr| match attr {
+                ("role", role) => role.ends_with("dialog"),
+                ("id" | "class", name) => is_named(name),
+                _ => false,
+            })
+}
+
 fn is_placeholder(line: &str) -> bool {
     let asks = ["enable", "require", "disabled", "need", "turn on", "activ", "aktiv"];
-    let trails_off = line.ends_with('…') || line.ends_with("...");
-    let waits = line.starts_with("please wait") || (line.starts_with("loading") && trails_off);
+    let loads = (line.ends_with('…') || line.ends_with("...")) && mentions(line, LOADING);
+    let waits = line.starts_with("please wait") || mentions(line, &["redirecting", "redirected"]);
+    let is_unfilled = line.starts_with("{{") && line.ends_with("}}");
     line == "loading"
-        || (line.len() <= 40 && (waits || line.starts_with("skip to ")))
+        || is_unfilled
+        || (line.len() <= 100 && waits)
+        || (line.len() <= 40 && (loads || line.starts_with("skip to ")))
         || (line.contains("javascript") && mentions(line, &asks))
 }
 

@@ -80,10 +80,18 @@ fn script_shells() {
         "<a href=#m>Skip to content</a><app-root></app-root>",
         "<h1>Shop</h1><p>Bitte <a href=/js>aktivieren</a> Sie JavaScript.</p>",
         "<nav><a href=/>Home</a></nav><div id=app></div>",
+        "<div id=root></div><div class=cookie-bar><p>We use cookies to count visits.</div>",
+        "<div id=app></div><div role=dialog><p>Sign up for our letter, and save.</div>",
+        "<div id=app>Loading...</div><div id=blazor-error-ui>An unhandled error has occurred.</div>",
+        "<p>Wird geladen…",
+        "<p>Please wait while we load the application for you.",
+        "<div id=app><h1>{{ title }}</h1><p>{{ body }}</div>",
+        "<p>If you are not redirected automatically, follow <a href=/b>this link</a>.",
     ] {
         let html = format!("<body>{body}<script src=app.js></script>");
         assert_eq!(content(&html), Err(Absence::ScriptShell), "{body}");
     }
+    assert_eq!(content("<body onload='location=\"/b\"'>"), Err(Absence::ScriptShell));
     assert_eq!(
         content("<p>Closed today.</p><script src=count.js></script>").unwrap(),
         "Closed today.\n"
@@ -100,6 +108,8 @@ fn short_pages_that_use_the_same_words_are_ordinary() {
         "<h1>Hours</h1><p>Nine to five.</p><div id=map>Loading...</div>",
         "<p>Old pond, a frog jumps in.</p><div>Please enable JavaScript to see comments.</div>",
         "<h1>Ann Lee</h1><ul><li>Painter<li>Leeds</ul><div id=app></div>",
+        "<h1>Cookies</h1><div class=cookie-policy><p>We set none.</div>",
+        "<h1>Status 301</h1><p>A page has moved.<p>Readers are redirected.",
         "<h1>Loading bay</h1><p>Loading is from six.",
     ] {
         assert!(content(&format!("{html}<script src=a.js></script>")).is_ok(), "{html}");
