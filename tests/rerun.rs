@@ -436,3 +436,31 @@ fn a_shared_rerun_saves_no_sign_in_page_round_after_round() {
         );
     }
 }
+
+#[test]
+fn repeating_a_shared_job_gives_a_file_nothing_twice() {
+    let site = Site::new("a b");
+    let line = format!("sheaf bulk {} {} --sink all.jsonl", site.server.base, PLACES[1]);
+    for _ in 0..2 {
+        site.dir.run(&line).exits(0);
+        assert_eq!(site.dir.json_lines("all.jsonl").len(), 2);
+    }
+}
+
+#[test]
+fn a_crawls_folder_goes_on_as_a_crawl_whichever_command_is_given() {
+    for (place, command) in PLACES.into_iter().zip(["crawl", "bulk"]).chain([(PLACES[1], "crawl")])
+    {
+        let site = Server::site(0, |request| match request.path.as_str() {
+            "/a" if request.repeats == 0 => Reply::status(503),
+            "/" => linking("Home", ["/a"]),
+            path => linking(path, ["/", "/b"]),
+        });
+        let dir = Scratch::new();
+        dir.run(&format!("sheaf crawl {} --out out --retries 0 {place}", site.base))
+            .says("1 saved");
+        dir.run(&format!("sheaf {command} --out out --resume")).exits(0).says("3 saved");
+        assert_eq!(site.paths().iter().filter(|path| *path == "/").count(), 1);
+        dir.run("sheaf bulk --out out --track-changes").exits(0).says("0 changed, 0 removed");
+    }
+}

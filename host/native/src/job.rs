@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sitesheaf_engine::crawl::Crawl;
+use sitesheaf_engine::crawl::{Bounds, Crawl};
 use sitesheaf_engine::page::Options;
 use sitesheaf_engine::render::Render;
 use sitesheaf_engine::seam::Parser;
@@ -162,34 +162,47 @@ impl Job {
         }
     }
 
-    /// Takes over from the folder's job. Resuming must give the pages that the job began with, and
-    /// a rerun must give files of the same form.
-    pub(crate) fn follow(&mut self, stored: &Self, is_rerun: bool) -> Result<(), Fatal> {
-        let [bounds, stored_bounds] =
-            [&*self, stored].map(|job| job.crawl().map(|crawl| &crawl.bounds));
+    fn bounds(&self) -> Option<&Bounds> {
+        self.crawl().map(|crawl| &crawl.bounds)
+    }
+
+    /// What keeps this job from taking over from `stored`. Resuming must give the pages that the job
+    /// began with, and a rerun must give files of the same form.
+    pub(crate) fn departure(&self, stored: &Self, is_rerun: bool) -> Option<&'static str> {
         // A resumed job may begin to render. Only a batch's results are looked up by their routes.
-        let [sources, stored_sources] = [&*self, stored].map(|job| {
+        let [sources, stored_sources] = [self, stored].map(|job| {
             let render =
                 if job.kind == Kind::Batch { &job.fetch.render } else { &Render::default() };
             Vec::from_iter(job.sources.iter().map(|source| source.fitted_to(render)))
         });
         let differences = [
             (self.output.layout != stored.output.layout, "another --layout"),
-            (self.output.front_matter != stored.output.front_matter, "no --front-matter"),
-            (self.extract.format != stored.extract.format, "no --no-content"),
+            (
+                self.output.front_matter != stored.output.front_matter,
+                "another choice of --front-matter",
+            ),
+            (self.extract.format != stored.extract.format, "another choice of --no-content"),
             (self.kind.name() != stored.kind.name(), "another command"),
             (sources != stored_sources, "other sources"),
             (
                 self.selection != stored.selection,
                 "another --include, --limit, --seed or --no-shuffle",
             ),
-            (bounds != stored_bounds, "another --allow, --deny, --site or --follow-traps"),
+            (self.bounds() != stored.bounds(), "another --allow, --deny, --site or --follow-traps"),
             (self.extract != stored.extract, "other content options"),
             (self.fetch.render.steps != stored.fetch.render.steps, "another script"),
-            (self.output.keep_template != stored.output.keep_template, "no --keep-template"),
+            (
+                self.output.keep_template != stored.output.keep_template,
+                "another choice of --keep-template",
+            ),
         ];
         let binding = if is_rerun { &differences[..3] } else { &differences };
-        if let Some((_, what)) = binding.iter().find(|(differs, _)| *differs) {
+        binding.iter().find(|(differs, _)| *differs).map(|(_, what)| *what)
+    }
+
+    /// Takes over from the folder's job.
+    pub(crate) fn follow(&mut self, stored: &Self, is_rerun: bool) -> Result<(), Fatal> {
+        if let Some(what) = self.departure(stored, is_rerun) {
             return Err(Fatal::Usage(format!(
                 "this folder's job was started with {what}: repeat its command, or choose a new folder"
             )));
@@ -197,8 +210,8 @@ impl Job {
         if !is_rerun {
             self.plugins.continue_from(&stored.plugins)?;
         }
-        let other_ground =
-            bounds.is_some() && (bounds != stored_bounds || self.sources != stored.sources);
+        let other_ground = self.bounds().is_some()
+            && (self.bounds() != stored.bounds() || self.sources != stored.sources);
         self.record = stored.record.clone();
         if is_rerun {
             let record = &mut self.record;

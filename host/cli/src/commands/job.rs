@@ -105,7 +105,9 @@ impl JobArgs {
             };
         }
         let resume_with = kind.name().into();
-        if job.kind.name() != kind.name() {
+        // A crawl's seeds are no sitemaps, so with no others given it stays a crawl.
+        let stays_a_crawl = job.crawl().is_some() && kind == Kind::Bulk && sources.is_empty();
+        if job.kind.name() != kind.name() && !stays_a_crawl {
             job.kind = kind;
         }
         set_list(&mut job.sources, sources);

@@ -82,6 +82,19 @@ impl Graph {
             .map(drop)
     }
 
+    /// Starts afresh from the seeds, with every URL of the round taken.
+    pub fn replace(db: &Connection, seeds: &[Url], depth: u32) -> Result<()> {
+        let change = db.unchecked_transaction()?;
+        db.execute_batch("DELETE FROM links; DELETE FROM found")?;
+        seeds.iter().try_for_each(|seed| Self::seed(db, seed.as_str()))?;
+        let take = "INSERT INTO found (url, depth, score, taken) SELECT url, ?, 0, 1 FROM urls WHERE wanted
+            ON CONFLICT DO UPDATE SET taken = 1";
+        if !seeds.is_empty() {
+            db.execute(take, [depth])?;
+        }
+        change.commit()
+    }
+
     pub fn find(db: &Connection, url: &Url) -> Result<Option<Node>> {
         db.prepare_cached("SELECT * FROM found WHERE url = ?")?.query_row([url], read).optional()
     }

@@ -23,8 +23,10 @@ use rusqlite::Connection;
 use sitesheaf_engine::crawl::Scope;
 use sitesheaf_engine::seam::Watcher;
 use sitesheaf_engine::{Fatal, lock};
+use url::Url;
 
 use self::files::Files;
+use self::graph::Graph;
 pub(crate) use self::sinks::Remote;
 use self::sinks::Sinks;
 pub use self::sinks::sink_path;
@@ -151,6 +153,18 @@ impl Folder {
 
     pub(crate) fn admit(&self, listing: &Listing<'_>, job: &mut Job) -> Result<(), Fatal> {
         rounds::admit(&self.db(), listing, job)
+    }
+
+    /// For a crawl that ran elsewhere: makes the round's URLs those that it found, at `depth` unless they
+    /// are `seeds`. With no seeds, it has found nothing.
+    pub(crate) fn set_links(&self, seeds: &[Url], depth: u32) -> Result<(), Fatal> {
+        Graph::replace(&self.db(), seeds, depth).sql()
+    }
+
+    /// Says that what a file sink has from `start` on may be this round's results.
+    pub(crate) fn expect_sink(&self, path: &Path, start: u64) -> Result<(), Fatal> {
+        let add = "INSERT OR IGNORE INTO sinks SELECT ?, seq, ? FROM reported";
+        state::execute(&self.db(), add, (&*path.to_string_lossy(), start as i64))
     }
 
     /// Queues every URL that has no result. `fields` are the schema's, if the job has one.

@@ -54,13 +54,13 @@ impl SharedJob {
         let (mut failures, rounds) = (pin!(self.records(false, 0)), Comparison::default());
         while let Some(records) = failures.try_next().await? {
             for Record { index, url, body, .. } in records {
-                let hides_links = match body.strip_prefix("duplicate of ") {
+                let hides_links = match Failure::from_text(body.clone()) {
                     _ if index <= 1 => true,
-                    Some(to) => rounds.hides_a_page(self, &url, to).await?,
-                    None if body == Failure::NoContent.to_string() => {
+                    Failure::Duplicate(to) => rounds.hides_a_page(self, &url, &to).await?,
+                    _ if body == Failure::NoContent.to_string() => {
                         rounds.was_saved(self, &url).await?
                     }
-                    None => !LINKLESS.iter().any(|start| body.starts_with(start)),
+                    _ => !LINKLESS.iter().any(|start| body.starts_with(start)),
                 };
                 if hides_links {
                     return Ok(true);

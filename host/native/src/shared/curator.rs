@@ -10,16 +10,18 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::TryStreamExt;
-use sitesheaf_engine::page::Block;
+use sitesheaf_engine::page::{Block, Page};
 use sitesheaf_engine::publish::template::{MIN_SAMPLE, SAMPLE, Template};
+use sitesheaf_engine::seam::{Event, Watcher};
 use sitesheaf_engine::shared::{Holder, PageSink, Phase, Record, Status};
 use sitesheaf_engine::{Fatal, address, lock};
+use url::Url;
 
+use super::rounds::{Fate, Findings};
 use super::{SharedJob, damaged, packed};
-use crate::Job;
 
 /// The mark that says that the sinks are final.
-const CURATED: &str = "curated";
+pub const CURATED: &str = "curated";
 const INTERVAL: Duration = Duration::from_millis(100);
 
 /// The templates that are frozen in the store.
@@ -46,7 +48,17 @@ impl Templates {
         Ok(Some(lock(&self.known).entry(host.into()).or_insert(template).clone()))
     }
 
-    async fn freeze(&self, host: &str, template: &Template) -> Result<(), Fatal> {
+    /// Leaves a page as it is if its host has no template yet.
+    pub async fn cut(&self, url: &Url, page: &mut Page) -> Result<(), Fatal> {
+        if !page.blocks.is_empty()
+            && let Some(template) = self.frozen(address::host(url)).await?
+        {
+            page.content = template.cut(&page.content, &std::mem::take(&mut page.blocks)).into();
+        }
+        Ok(())
+    }
+
+    pub async fn freeze(&self, host: &str, template: &Template) -> Result<(), Fatal> {
         let json = serde_json::to_string(template).map_err(damaged)?;
         self.shared
             .store
@@ -63,7 +75,7 @@ pub fn is_whole(content: &str, blocks: &[Block]) -> bool {
 
 pub struct Curator<'a> {
     shared: &'a SharedJob,
-    job: &'a Job,
+    watcher: &'a dyn Watcher,
     sinks: &'a [Arc<dyn PageSink>],
     templates: Templates,
     /// How many failures and how many pages have been read.
@@ -78,11 +90,15 @@ pub struct Curator<'a> {
 }
 
 impl<'a> Curator<'a> {
-    pub fn new(shared: &'a SharedJob, job: &'a Job, sinks: &'a [Arc<dyn PageSink>]) -> Self {
+    pub fn new(
+        shared: &'a SharedJob,
+        sinks: &'a [Arc<dyn PageSink>],
+        watcher: &'a dyn Watcher,
+    ) -> Self {
         let (read, settled, ahead, uncut, ripe) = Default::default();
         Self {
             shared,
-            job,
+            watcher,
             sinks,
             templates: Templates::new(shared),
             read,
@@ -109,7 +125,7 @@ impl<'a> Curator<'a> {
                     continue;
                 }
                 if is_finished {
-                    self.finish(&status).await?;
+                    self.finish().await?;
                     return store.mark(&key, CURATED, Some("")).await;
                 }
             }
@@ -187,9 +203,10 @@ impl<'a> Curator<'a> {
     }
 
     async fn cut(&self, record: &Record, template: &Template) -> Result<(), Fatal> {
-        let (name, blocks) = (&self.shared.name, packed::unpack(record)?.0.page.blocks);
+        let (name, (saved, sunk)) = (&self.shared.name, packed::unpack(record)?);
+        let (url, blocks) = ([sunk.url(record, &saved).to_owned()], saved.page.blocks);
         for sink in self.sinks.iter().filter(|_| !template.is_empty()) {
-            let mut pages = sink.get(name, std::slice::from_ref(&record.url)).await?;
+            let mut pages = sink.get(name, &url).await?;
             pages.retain_mut(|page| {
                 let whole = page.markdown.as_mut().filter(|content| is_whole(content, &blocks));
                 whole
@@ -201,26 +218,27 @@ impl<'a> Curator<'a> {
         Ok(())
     }
 
-    async fn finish(&mut self, status: &Status) -> Result<(), Fatal> {
+    async fn finish(&mut self) -> Result<(), Fatal> {
         self.uncut.retain(|_, pages| pages.len() >= MIN_SAMPLE);
         for host in self.uncut.keys().cloned().collect::<Vec<_>>() {
             self.learn(&host).await?;
         }
         let Some(earlier) = self.shared.earlier() else { return Ok(()) };
-        if self.shared.is_partial(self.job, status).await? {
-            return Ok(());
-        }
-        let mut before = pin!(earlier.records(true, 0));
+        let (findings, mut before) = (Findings::of(self.shared).await?, pin!(earlier.pages()));
+        let mut removed = 0;
         while let Some(records) = before.try_next().await? {
             let mut gone = Vec::new();
-            for Record { url, .. } in records {
-                let is_absent =
-                    self.shared.store.jobs.seen(&self.shared.key(), &url, None).await?.is_none();
-                gone.extend((is_absent && self.job.selection.includes(&url)).then_some(url));
+            for record in &records {
+                let (fate, url) = findings.fate(record)?;
+                gone.extend((fate == Fate::Gone).then_some(url));
             }
             for sink in self.sinks {
                 sink.remove(&self.shared.name, &gone).await?;
             }
+            removed += gone.len();
+        }
+        if removed > 0 {
+            self.watcher.notice(Event::Note(format!("Pages removed from the sinks: {removed}.")));
         }
         Ok(())
     }

@@ -17,17 +17,7 @@ pub struct Titles(OnceCell<HashMap<u64, String>>);
 impl Titles {
     pub async fn at(&self, shared: &SharedJob, url: &str) -> Result<Option<String>, Fatal> {
         let Some(earlier) = shared.earlier() else { return Ok(None) };
-        let hash = hash(url);
-        let (store, key) = (&shared.store.jobs, format!("title {hash:016x}"));
-        let title = match self.0.get_or_try_init(|| read(&earlier)).await?.get(&hash) {
-            Some(title) => Some(title.clone()),
-            None => store.get(&earlier.key(), &key).await?,
-        };
-        // A page that is diverted now will have no record for the next round to ask.
-        if title.is_some() {
-            store.put(&shared.key(), &key, title.as_deref()).await?;
-        }
-        Ok(title)
+        Ok(self.0.get_or_try_init(|| read(&earlier)).await?.get(&hash(url)).cloned())
     }
 }
 
@@ -61,7 +51,7 @@ fn hash(url: &str) -> u64 {
 }
 
 async fn read(round: &SharedJob) -> Result<HashMap<u64, String>, Fatal> {
-    let (mut titles, mut all) = (HashMap::new(), pin!(round.records(true, 0)));
+    let (mut titles, mut all) = (HashMap::new(), pin!(round.pages()));
     while let Some(records) = all.try_next().await? {
         for record in records {
             let (saved, _) = packed::unpack(&record)?;

@@ -1,16 +1,17 @@
 //! Writes a shared job's results as the usual folder, by giving them to a folder as a run would.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
 
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt};
 use rusqlite::{Connection, OptionalExtension};
 use sitesheaf_engine::seam::{Frontier, Room, Sink, Task};
-use sitesheaf_engine::shared::{PageSink, Phase, Record};
+use sitesheaf_engine::shared::{PageSink, Phase, Record, mark};
 use sitesheaf_engine::sources::Collector;
-use sitesheaf_engine::{Ending, Failure, Fatal, Outcome, Selection, address};
+use sitesheaf_engine::{Ending, Failure, Fatal, Outcome, Selection};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::curator::{Templates, is_whole};
 use super::{SharedJob, packed, work};
@@ -22,7 +23,7 @@ use crate::{Folder, Job, Kind, Needs, Opening, Sandbox, Seams, Summary, stores};
 
 const BATCH: usize = 128;
 const UNFINISHED_AT_ONCE: usize = 1 << 20;
-/// `asked` is the URL that a sink has the page under. A URL with no record has no `body`.
+/// `asked` is the URL of the page's record. A URL with no record has no `body`.
 const SPOOL: &str = "CREATE TABLE spool (url TEXT PRIMARY KEY, place INTEGER, asked TEXT, is_saved INTEGER, body TEXT)";
 
 /// What the exporting process brings of its own.
@@ -36,6 +37,13 @@ pub struct Destination {
     pub feed: Option<Feed>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Results,
+    /// For the next round to be compared with, so with the pages that this one kept.
+    Baseline,
+}
+
 impl SharedJob {
     /// A folder that has an earlier export of the job is brought up to date.
     pub(crate) async fn export_to(&self, mut to: Destination) -> Result<Summary, Fatal> {
@@ -44,21 +52,24 @@ impl SharedJob {
             let (path, seams) = (to.folder.path().to_owned(), to.seams.clone());
             let (page_sink, screenshots) = (to.page_sink.clone(), to.screenshots.clone());
             earlier
-                .export_round(Destination {
-                    folder: to.folder,
-                    seams,
-                    file_sinks: Vec::new(),
-                    screenshots,
-                    page_sink,
-                    feed: None,
-                })
+                .export_round(
+                    Purpose::Baseline,
+                    Destination {
+                        folder: to.folder,
+                        seams,
+                        file_sinks: Vec::new(),
+                        screenshots,
+                        page_sink,
+                        feed: None,
+                    },
+                )
                 .await?;
             to.folder = Folder::open(&path, Opening::EXPORT)?;
         }
-        self.export_round(to).await
+        self.export_round(Purpose::Results, to).await
     }
 
-    async fn export_round(&self, to: Destination) -> Result<Summary, Fatal> {
+    async fn export_round(&self, purpose: Purpose, to: Destination) -> Result<Summary, Fatal> {
         let Destination { folder, seams, file_sinks, screenshots, mut page_sink, feed } = to;
         let (status, spec, watcher) =
             (self.stored_status().await?, self.spec().await?, seams.watcher());
@@ -66,11 +77,12 @@ impl SharedJob {
             (spec.job.crawl().is_some(), self.is_partial(&spec.job, &status).await?);
         let mut job = Job { sinks: file_sinks, ..spec.job };
         job.output.screenshots = screenshots.or_else(|| Some(folder.path().into()));
-        if is_crawl {
-            job.kind = Kind::Bulk;
-        }
-        let mark = Some((self.name.clone(), status.created_ms));
-        match folder.job().map(|stored| (stored, &stored.record.exported)) {
+        // The folder takes a crawl's results as a list, and becomes a crawl's when it has them.
+        let kind = job.kind.clone();
+        job = as_list(&job);
+        let (mark, stored) =
+            (Some((self.name.clone(), status.created_ms)), folder.job().map(as_list));
+        match stored.as_ref().map(|stored| (stored, &stored.record.exported)) {
             None => {}
             Some((stored, exported)) if *exported == mark => job.follow(stored, false)?,
             Some((stored, Some((name, _)))) if *name == self.name && job.track_changes => {
@@ -112,7 +124,7 @@ impl SharedJob {
             }
         };
 
-        let mut spool = self.spool(is_crawl).await?;
+        let mut spool = self.spool(is_crawl, purpose).await?;
         let in_order = Selection { shuffle: false, ..Selection::default() };
         let mut listing = Listing::new(&in_order, None)?;
         for url in spool
@@ -124,6 +136,10 @@ impl SharedJob {
             let _ = listing.collect(vec![url.sql()?])?;
         }
         folder.admit(&listing, &mut job)?;
+        folder.set_links(&[], 0)?;
+        for path in &job.sinks {
+            folder.expect_sink(path, self.sink_start(path).await?)?;
+        }
         let failures = feed.as_ref().map(Feed::of_failures);
         let (store, templates) = (
             folder.start(&job, None, fields.as_deref(), (feed, Vec::new()), watcher)?,
@@ -141,11 +157,32 @@ impl SharedJob {
         }
         store.end(if is_finished { Ending::Finished } else { Ending::Stopped }).await?;
         job.record.finished |= is_finished;
+        job.kind = kind;
+        if let Some(crawl) = job.crawl() {
+            let mut seeds = self.seeds().await?;
+            seeds.extend(status.marked(mark::ROOT).filter_map(|root| root.parse().ok()));
+            // Records have no depth, so only a seed's links are surely within a limit.
+            folder.set_links(&seeds, crawl.max_depth.unwrap_or(1).max(1))?;
+        }
         folder.close(&job).map(|summary| Summary { stopped: !is_finished, ..summary })
     }
 
+    /// How long a file sink was before this round's first export to it. What a later export finds
+    /// there, it does not write again.
+    async fn sink_start(&self, path: &Path) -> Result<u64, Fatal> {
+        let (store, key) = (
+            &self.store.jobs,
+            format!("sink {:016x}", xxh3_64(path.as_os_str().as_encoded_bytes())),
+        );
+        let size = path.metadata().map_or(0, |file| file.len());
+        match store.get(&self.key(), &key).await?.and_then(|it| it.parse().ok()) {
+            Some(start) if start <= size => Ok(start),
+            _ => store.put(&self.key(), &key, Some(&size.to_string())).await.map(|()| size),
+        }
+    }
+
     /// Every URL of the job with its record, on disk, since they come in the order of their completion.
-    async fn spool(&self, is_crawl: bool) -> Result<Connection, Fatal> {
+    async fn spool(&self, is_crawl: bool, purpose: Purpose) -> Result<Connection, Fatal> {
         const ADD: &str = "REPLACE INTO spool VALUES (?, ?, ?, ?, ?)";
         let spool = scratch_database(SPOOL).sql()?;
         // A crawl lists only the URLs that it has taken up.
@@ -163,34 +200,26 @@ impl SharedJob {
                     .sql()?;
             }
         }
-        for are_saved in [false, true] {
-            let mut all = pin!(self.records(are_saved, 0));
-            while let Some(records) = all.try_next().await? {
-                let mut add = spool.prepare_cached(ADD).sql()?;
-                for record in &records {
-                    let (url, place) = (&record.url, 2 * record.index as i64);
-                    // A crawl saves a page under the URL that it was redirected to.
-                    let moved = if is_crawl && are_saved {
-                        Some(packed::unpack(record)?.0.url)
-                    } else {
-                        None
-                    };
-                    match moved.map(String::from).filter(|moved| moved != url) {
-                        Some(moved) => {
-                            add.execute((
-                                url,
-                                place,
-                                url,
-                                false,
-                                Failure::Duplicate(moved.clone()).to_string(),
-                            ))
-                            .sql()?;
-                            add.execute((moved, place + 1, url, true, &record.body))
-                        }
-                        None => add.execute((url, place, url, are_saved, &record.body)),
+        let pages = match purpose {
+            Purpose::Results => self.records(true, 0).left_stream(),
+            Purpose::Baseline => self.pages().right_stream(),
+        };
+        let mut all = pin!(self.records(false, 0).chain(pages));
+        while let Some(records) = all.try_next().await? {
+            let mut add = spool.prepare_cached(ADD).sql()?;
+            for record @ Record { url, is_saved, body, .. } in &records {
+                let place = 2 * record.index as i64;
+                // A crawl saves a page under the URL that it was redirected to.
+                let saved = (is_crawl && *is_saved).then(|| packed::unpack(record)).transpose()?;
+                match saved.map(|(saved, _)| String::from(saved.url)).filter(|to| to != url) {
+                    Some(to) => {
+                        let duplicate = Failure::Duplicate(to.clone()).to_string();
+                        add.execute((url, place, url, false, duplicate)).sql()?;
+                        add.execute((to, place + 1, url, true, body))
                     }
-                    .sql()?;
+                    None => add.execute((url, place, url, is_saved, body)),
                 }
+                .sql()?;
             }
         }
         Ok(spool)
@@ -217,10 +246,13 @@ impl SharedJob {
             let Some((url, is_saved, body)) = row else { continue };
             let record = Record { index: task.index, url, is_saved, body, at_ms: 0 };
             let result = if is_saved {
-                let (saved, sunk) = packed::unpack(&record)?;
-                in_sink.extend(
-                    (sunk.content || sunk.records).then_some((record.url, (outcomes.len(), sunk))),
-                );
+                let (mut saved, sunk) = packed::unpack(&record)?;
+                if sunk.content || sunk.records {
+                    in_sink.insert(sunk.url(&record, &saved).to_owned(), (outcomes.len(), sunk));
+                } else if sink.is_some() && self.round > 1 {
+                    // The folder might learn another template than the first round left to the sinks.
+                    templates.cut(&task.url, &mut saved.page).await?;
+                }
                 Ok(saved)
             } else {
                 Err(Failure::from_text(record.body))
@@ -238,15 +270,11 @@ impl SharedJob {
             let own = &mut saved.page;
             own.records = page.data.map(|data| data.get().into()).or(own.records.take());
             if let Some(content) = page.markdown.filter(|_| sunk.content) {
-                let blocks = Some(std::mem::take(&mut own.blocks))
-                    .filter(|blocks| is_whole(&content, blocks));
-                (own.content, own.blocks) =
-                    match (blocks, templates.frozen(address::host(&task.url)).await?) {
-                        (Some(blocks), Some(template)) => {
-                            (template.cut(&content, &blocks).into(), Vec::new())
-                        }
-                        (blocks, _) => (content, blocks.unwrap_or_default()),
-                    };
+                if !is_whole(&content, &own.blocks) {
+                    own.blocks.clear();
+                }
+                own.content = content;
+                templates.cut(&task.url, own).await?;
             }
         }
         for (at, _) in in_sink.into_values() {
@@ -255,4 +283,8 @@ impl SharedJob {
         }
         Ok(outcomes)
     }
+}
+
+fn as_list(job: &Job) -> Job {
+    Job { kind: if job.crawl().is_some() { Kind::Bulk } else { job.kind.clone() }, ..job.clone() }
 }

@@ -2,6 +2,7 @@
 //!
 //! `run` is the way through. `spec` puts the job there. `work` is one worker's part: its `packed` results go to the store or by
 //! the `outlet` to the sinks, where the `curator` cuts sites' templates. `export` turns the results into the usual folder.
+//! In a rerun, `coverage`, `earlier` and `rounds` hold the results against those before.
 
 mod cookies;
 mod coverage;
@@ -10,6 +11,7 @@ mod earlier;
 mod export;
 mod outlet;
 mod packed;
+mod rounds;
 mod run;
 mod spec;
 mod work;

@@ -19,7 +19,8 @@ pub struct Outlet {
     sinks: Vec<Arc<dyn PageSink>>,
     templates: Templates,
     has_schema: bool,
-    is_rerun: bool,
+    /// A crawl files a page under the URL that it was redirected to.
+    is_crawl: bool,
     /// A later round compares its pages with these, so the store keeps them too.
     keeps_copies: bool,
     receipts: Mutex<HashMap<u64, Result<Sunk, Failure>>>,
@@ -32,7 +33,7 @@ impl Outlet {
             sinks,
             templates: Templates::new(shared),
             has_schema: job.extract.schema.is_some(),
-            is_rerun: shared.round > 1,
+            is_crawl: job.crawl().is_some(),
             keeps_copies: job.track_changes,
             receipts: Mutex::default(),
         }
@@ -50,15 +51,10 @@ impl Sink for Outlet {
         let Some(most) = self.sinks.iter().map(|sink| sink.max_page_bytes()).min() else {
             return Ok(());
         };
-        let (mut pages, mut gone, mut templates) = (Vec::new(), Vec::new(), HashMap::new());
+        let (mut pages, mut templates) = (Vec::new(), HashMap::new());
         for Outcome { task, result, .. } in outcomes.iter() {
-            let Ok(saved) = result else {
-                gone.extend(
-                    (self.is_rerun && matches!(result, Err(Failure::Status(404 | 410))))
-                        .then(|| task.url.to_string()),
-                );
-                continue;
-            };
+            let Ok(saved) = result else { continue };
+            let url = if self.is_crawl { &saved.url } else { &task.url };
             let (page, host) = (&saved.page, address::host(&task.url));
             let has_blocks = !page.blocks.is_empty() && !self.has_schema;
             if has_blocks && !templates.contains_key(host) {
@@ -68,7 +64,7 @@ impl Sink for Outlet {
             let content = template
                 .map_or(page.content.as_str().into(), |it| it.cut(&page.content, &page.blocks));
             let sunk = SinkPage {
-                url: task.url.to_string(),
+                url: url.to_string(),
                 index: task.index,
                 title: page.title.clone(),
                 markdown: (!self.has_schema && !content.is_empty()).then(|| content.into()),
@@ -78,6 +74,7 @@ impl Sink for Outlet {
                 is_uncut: has_blocks && template.is_none(),
                 content: sunk.markdown.is_some() && !self.keeps_copies,
                 records: sunk.data.is_some() && !self.keeps_copies,
+                is_moved: *url != task.url,
             };
             let fits = sunk.fits(most);
             pages.extend(fits.then_some(sunk));
@@ -86,7 +83,6 @@ impl Sink for Outlet {
         }
         for sink in &self.sinks {
             sink.put(&self.name, &pages).await?;
-            sink.remove(&self.name, &gone).await?;
         }
         Ok(())
     }

@@ -22,6 +22,15 @@ pub struct Sunk {
     /// The record leaves these out.
     pub content: bool,
     pub records: bool,
+    /// They have it under the URL that it was redirected to.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_moved: bool,
+}
+
+impl Sunk {
+    pub fn url<'a>(&self, record: &'a Record, saved: &'a Saved) -> &'a str {
+        if self.is_moved { saved.url.as_str() } else { &record.url }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -147,9 +147,10 @@ impl SharedJob {
             (self.store.jobs.clone(), self.store.jobs.status(&self.key()).await?);
         let is_rerun = opening.track_changes && !opening.resume;
         if status.take_if(|it| is_rerun && it.phase() == Phase::Finished).is_some() {
-            if let Some(earlier) = self.earlier() {
-                earlier.delete_round().await?;
+            if let Some(what) = spec.job.departure(&self.spec().await?.job, true) {
+                return Err(self.is_taken(what));
             }
+            self.absorb_earlier().await?;
             self.round += 1;
         }
         // A job whose sources could not be read has nothing worth keeping.
@@ -173,14 +174,11 @@ impl SharedJob {
         if let Some(what) =
             spec.difference(&Spec::read(&store.create(&self.key(), &definition).await?)?)
         {
-            return Err(Fatal::Usage(format!(
-                "the store already has a job named {}, with a different configuration ({what}): repeat its command, \
-                 join it with `sheaf worker`, or choose another --name",
-                self.name
-            )));
+            return Err(self.is_taken(&what));
         }
-        if status.is_some() {
-            self.renew_secrets(access, opening.resume).await?;
+        match status {
+            Some(_) => self.renew_secrets(access, opening.resume).await?,
+            None => self.inherit_templates().await?,
         }
         if self.round > 1 {
             store.put("", &format!("round {}", self.name), Some(&self.round.to_string())).await?;
@@ -188,11 +186,20 @@ impl SharedJob {
         if opening.resume { store.mark(&self.key(), mark::CANCELLED, None).await } else { Ok(()) }
     }
 
-    /// Other values in the headers or cookies may be a renewed token, or may be another job.
+    fn is_taken(&self, difference: &str) -> Fatal {
+        Fatal::Usage(format!(
+            "the store already has a job named {}, with a different configuration ({difference}): repeat its command, \
+             join it with `sheaf worker`, or choose another --name",
+            self.name
+        ))
+    }
+
+    /// Other values in the headers or cookies may be a renewed token, or may be another job. Each
+    /// machine may have its own password for the servers.
     async fn renew_secrets(&self, access: &Access, is_allowed: bool) -> Result<(), Fatal> {
         let stored = self.load_access("given").await?.credentials;
         if json!(stored.to_portable()) == json!(access.credentials.to_portable()) {
-            return Ok(());
+            return if is_allowed { self.save_access("given", access).await } else { Ok(()) };
         } else if !is_allowed {
             return Err(Fatal::Usage(format!(
                 "the store already has a job named {}, with a different configuration (its headers, cookies or passwords): add --resume to replace them, or choose another --name",

@@ -122,12 +122,7 @@ impl Worker {
         let listed = shared.load_access("listed").await?;
         (*scraper.client.credentials(), *scraper.client.named_origins()) =
             (listed.credentials, listed.named);
-        let seeds = shift.store.get(&key, SEEDS).await?;
-        rules.seeds = seeds
-            .map(|it| serde_json::from_str(&it))
-            .transpose()
-            .map_err(damaged)?
-            .unwrap_or_default();
+        rules.seeds = shared.seeds().await?;
         let shift = Shift { rules: &rules, ..shift };
 
         cookies.exchange(shift.store, &key, shift.client).await?;
@@ -139,7 +134,7 @@ impl Worker {
         };
         let curating = async {
             tokio::select! {
-                curated = Curator::new(shared, job, &page_sinks).run(shift.holder), if !page_sinks.is_empty() => curated,
+                curated = Curator::new(shared, &page_sinks, &*watcher).run(shift.holder), if !page_sinks.is_empty() => curated,
                 () = self.stop.clone(), if !page_sinks.is_empty() => Ok(()),
                 else => Ok(()),
             }
@@ -170,6 +165,14 @@ impl Worker {
         seams.fetcher = Some(cookies.clone());
         seams.pacer.get_or_insert_with(|| shared.store.pacer.clone());
         Ok((Scraper::new(settings, access.clone(), chain, &seams).await?, cookies))
+    }
+}
+
+impl SharedJob {
+    /// A crawl's seeds, once they are listed.
+    pub(super) async fn seeds(&self) -> Result<Vec<Url>, Fatal> {
+        let seeds = self.store.jobs.get(&self.key(), SEEDS).await?;
+        seeds.map_or(Ok(Vec::new()), |it| serde_json::from_str(&it).map_err(damaged))
     }
 }
 
