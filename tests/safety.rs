@@ -80,6 +80,8 @@ fn a_cookie_file_that_is_of_no_use_is_named() {
     let convert = |file| dir.run(&format!("sheaf convert {} --cookies {file}", site.url("/a")));
     dir.write("old.txt", "127.0.0.1\tFALSE\t/\tFALSE\t1\tid\tx\n");
     convert("old.txt").exits(0).says("all have expired");
+    dir.write("other.txt", "a.example\tFALSE\t/\tFALSE\t0\tid\tx\n");
+    convert("other.txt").exits(0).says("has nothing for http://127.0.0.1");
     dir.write("bad.json", "[\n\n{\"name\": \"id\", \"value\": \"x\"}]");
     convert("bad.json").refuses(1, "at line 3");
 }

@@ -30,6 +30,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.log.append((self.path, self.headers))
         reply = self.server.pages.get(self.path, Reply("no", 404))
+        if isinstance(reply, list):
+            reply = reply.pop(0) if reply[1:] else reply[0]
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         time.sleep(reply.delay)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body

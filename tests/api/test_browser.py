@@ -115,6 +115,38 @@ def test_auto_renders_only_shells_and_a_resume_can_add_it(sheaf, site):
     assert sorted(site.hits()) == ["/app", "/robots.txt", "/sitemap.xml", "/whole"]
 
 
+def test_a_page_whose_data_is_refused_tries_again_or_says_why(sheaf, site):
+    script = "fetch('/data' + location.pathname + '?key=1').then(it => it.ok ? it.text() : 'Oops')"
+    busy = Reply(status=429, headers={"Retry-After": "1"})
+    for name, replies in {"busy": [busy, busy, "Busy"], "down": [Reply(status=503)]}.items():
+        site.pages[f"/{name}"] = shell(f"{script}.then(draw)")
+        site.pages[f"/data/{name}?key=1"] = replies
+    site.pages["/bare"] = shell("", "<script src=/app.js></script>")
+    urls = [site.url(path) for path in ["/busy", "/down", "/bare"]]
+    busy, down, bare = sheaf.batch(urls, flags=["--render=auto"])
+    assert "Busy" in busy
+    assert down == f"incomplete page: its request for {site.url('/data/down')} failed: http 503"
+    assert bare.endswith("/app.js failed: http 404")
+
+
+def test_shadow_trees_are_watched_and_waited_for(sheaf, site):
+    grow = "const add = n => { tree.innerHTML += `<p class=p${n}>Paragraph ${n}.`;"
+    grow += "if (n < 9) setTimeout(add, 150, n + 1) }; add(0)"
+    site.pages["/"] = shell(f"const tree = root.attachShadow({{mode: 'open'}}); {grow}")
+    for flag in ["--render=always", "--wait-for=.p9"]:
+        assert "Paragraph 9." in sheaf.run("convert", site.url(), flag)
+
+
+def test_a_pages_own_token_and_cookies_work_beside_the_users(sheaf, site):
+    script = "fetch('/api', {headers: {Authorization: 'Bearer own'}}); draw(document.cookie)"
+    site.pages["/"] = Reply(status=302, headers={"Location": "/app", "Set-Cookie": "csrf=1"})
+    site.pages["/app"] = shell(script)
+    (sheaf.folder / "jar.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsecret\t2\n")
+    url = site.url().replace("//", "//me:pw@")
+    assert sheaf.run("convert", url, "--render=auto", "--cookies=jar.txt").startswith("# csrf=1\n")
+    assert dict(site.log)["/api"]["Authorization"] == "Bearer own"
+
+
 def test_a_page_is_read_when_it_has_settled(sheaf, site):
     late = "addEventListener('load', () => setTimeout(draw, 490, 'Timer'))"
     shadow = "root.attachShadow({mode: 'open'}).innerHTML = '<h1>Shadow <slot></slot></h1>'"

@@ -69,6 +69,10 @@ impl Cookies {
         self.store.iter_any().next().is_none()
     }
 
+    pub(crate) fn has_any_for(&self, url: &Url) -> bool {
+        self.store.iter_unexpired().any(|it| it.domain.matches(url))
+    }
+
     fn insert(&mut self, exported: Exported) -> Option<()> {
         let host = exported.domain.trim_start_matches('.');
         let url = Url::parse(&format!("https://{host}/")).ok()?;

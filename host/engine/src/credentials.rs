@@ -23,7 +23,10 @@ pub struct Credentials {
     logins: BTreeMap<String, HeaderValue>,
     /// What sites set, kept apart so that the user's cookies never reach another port or subdomain.
     session: Cookies,
+    /// A copy of what sites have added to the user's cookies, which their scripts may read.
+    added: Cookies,
     withheld: BTreeSet<String>,
+    checked: BTreeSet<String>,
 }
 
 /// Credentials in the clear, for the other workers of a job.
@@ -83,12 +86,15 @@ impl Credentials {
 
     /// `Set-Cookie` values that give a browser what sites have set for this page, as on a redirect to it.
     pub fn for_scripts(&self, url: &Url) -> Vec<String> {
-        self.session.for_scripts(url)
+        if self.uses_file(url) { &self.added } else { &self.session }.for_scripts(url)
     }
 
     /// Takes the cookies that an answer from `url` sets.
     pub fn receive(&mut self, url: &Url, headers: &HeaderMap) {
         self.jar(url).receive(url, headers);
+        if self.uses_file(url) {
+            self.added.receive(url, headers);
+        }
     }
 
     /// Moves a URL's `user:password@` here, to be sent to its origin alone. Says if there was one.
@@ -124,7 +130,8 @@ impl Credentials {
     pub(crate) fn send(&mut self, url: &Url, headers: &mut HeaderMap) {
         let origin = address::origin(url);
         if let Some(login) = self.logins.get(origin) {
-            headers.insert(AUTHORIZATION, login.clone());
+            // A page's script may send a token of its own.
+            headers.entry(AUTHORIZATION).or_insert_with(|| login.clone());
         }
         if self.origins.contains(origin) {
             headers.extend(self.headers.clone());
@@ -144,6 +151,13 @@ impl Credentials {
             && self.withheld.insert(origin.into())
     }
 
+    /// Whether this is the first request to an origin that the user's cookies are meant for, and the file has none for it.
+    pub(crate) fn first_without_cookies(&mut self, url: &Url) -> bool {
+        self.uses_file(url)
+            && self.checked.insert(address::origin(url).into())
+            && self.cookies.as_ref().is_some_and(|it| !it.is_empty() && !it.has_any_for(url))
+    }
+
     /// All that tells this run from one with other secrets. It covers every origin, since a site can
     /// pass a sign-in on to another through cookies.
     pub fn identity(&self, url: &Url) -> Vec<u8> {
@@ -161,11 +175,13 @@ impl Credentials {
         parts.join(&b'\n')
     }
 
+    fn uses_file(&self, url: &Url) -> bool {
+        self.cookies.is_some() && self.origins.contains(address::origin(url))
+    }
+
     fn jar(&mut self, url: &Url) -> &mut Cookies {
-        match &mut self.cookies {
-            Some(cookies) if self.origins.contains(address::origin(url)) => cookies,
-            _ => &mut self.session,
-        }
+        let uses_file = self.uses_file(url);
+        self.cookies.as_mut().filter(|_| uses_file).unwrap_or(&mut self.session)
     }
 }
 

@@ -47,6 +47,8 @@ pub enum Failure {
     Plugin { name: String, cause: String },
     #[error("browser failed: {0}")]
     Browser(String),
+    #[error("incomplete page: its request for {url} failed: {cause}")]
+    Incomplete { url: String, cause: Box<Failure> },
     #[error("script failed: {0}")]
     Script(String),
     #[error("timeout: {0} after {1} ms")]
@@ -76,6 +78,9 @@ impl Failure {
 
     /// The failure that has this text, as far as a store of results tells failures apart.
     pub fn from_text(text: String) -> Self {
+        if let Some(original) = text.strip_prefix("duplicate of ") {
+            return Self::Duplicate(original.into());
+        }
         match text.strip_prefix("http ").and_then(|status| status.parse().ok()) {
             Some(status) => Self::Status(status),
             None => Self::Reported(text),
@@ -88,18 +93,11 @@ impl Failure {
     }
 
     /// Whether the same request might succeed in a moment.
-    pub(crate) fn is_transient(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(
             self,
             Self::Connection(_) | Self::Body(_) | Self::Timeout(_) | Self::Status(429 | 500..=599)
         )
-    }
-
-    /// For a URL that failed with this text: `dead`, or `not checked` if its host was not asked or put it off.
-    pub fn verdict_of(text: &str) -> &'static str {
-        let put_off =
-            ["blocked by robots.txt", "host asks for too long", "host is paused", "http 429"];
-        if put_off.iter().any(|it| text.starts_with(it)) { "not checked" } else { "dead" }
     }
 
     /// The part of a failure's text that it shares with others of its kind.
@@ -111,6 +109,24 @@ impl Failure {
         } else {
             text.split_once(": ").map_or(text, |(reason, _)| reason)
         }
+    }
+}
+
+/// What a failure says about whether its URL is alive.
+#[derive(Clone, Copy, Debug, Error, PartialEq, Eq)]
+pub enum Verdict {
+    #[error("dead")]
+    Dead,
+    /// Its host was not asked, or put it off.
+    #[error("not checked")]
+    NotChecked,
+}
+
+impl Verdict {
+    pub fn of(failure: &str) -> Self {
+        let put_off =
+            ["blocked by robots.txt", "host asks for too long", "host is paused", "http 429"];
+        if put_off.iter().any(|it| failure.starts_with(it)) { Self::NotChecked } else { Self::Dead }
     }
 }
 

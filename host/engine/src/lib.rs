@@ -30,7 +30,7 @@ mod wit;
 pub use client::{Allowance, Budget, Client, Relayed};
 pub use cookies::{CookieFileError, Cookies};
 pub use credentials::{Credentials, Portable};
-pub use failure::{Failure, Fatal};
+pub use failure::{Failure, Fatal, Verdict};
 pub use pace::LocalPacer;
 pub use run::{Ending, Pipeline, Work, run};
 pub use settings::{FetchSettings, MAX_PAGE_BYTES, Selection};

@@ -2,10 +2,13 @@
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use url::Url;
+use url::{Position, Url};
 
-use crate::address;
-use crate::page::Link;
+use crate::page::{Absence, Link, Page};
+use crate::{Failure, address};
+
+/// An app's notice of an error is no longer than this.
+const LONGEST_NOTICE_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -63,6 +66,20 @@ pub struct Rendered {
     pub products: Vec<Product>,
     /// Its links that have a fragment, which the parser would drop. Those to an app's routes are kept.
     pub anchors: Vec<Link>,
+    /// A script or data that the page asked for and did not get, and why.
+    pub missed: Option<(Url, Failure)>,
+}
+
+/// The failure of a page that has nothing, or only a notice, for want of what it `missed`.
+pub(crate) fn incompleteness(page: &Page, (url, cause): (Url, Failure)) -> Option<Failure> {
+    let is_bare = match page.absence {
+        Some(Absence::Empty) => true,
+        None => cause.is_transient() && (1..=LONGEST_NOTICE_BYTES).contains(&page.content.len()),
+        Some(_) => false,
+    };
+    // A query may hold a key.
+    let url = url[..Position::AfterPath].into();
+    (is_bare && page.products.is_empty()).then(|| Failure::Incomplete { url, cause: cause.into() })
 }
 
 impl Render {

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use sitesheaf::engine::Failure;
+use sitesheaf::engine::Verdict;
 use sitesheaf::{Kind, UrlResult};
 
 use super::job::{Finished, JobArgs};
@@ -27,7 +27,7 @@ pub async fn run(args: Args) -> anyhow::Result<Exit> {
     args.filter.apply(&mut plan.job.selection);
     let Some(finished) = plan.run().await? else { return Ok(Exit::Stopped) };
     print_live(&finished, |url, error| {
-        say(format_args!("{}: {url}: {error}", Failure::verdict_of(error)))
+        say(format_args!("{}: {url}: {error}", Verdict::of(error)))
     })?;
     finished.exit()
 }

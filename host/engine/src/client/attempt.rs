@@ -14,7 +14,7 @@ use url::Url;
 use super::slots::Tally;
 use super::stopwatch::Stopwatch;
 use super::{Allowance, Answer, Ask, Client, Trail};
-use crate::hosts::Site;
+use crate::hosts::{Reception, Site};
 use crate::seam::{Body, Request, Response};
 use crate::{Failure, address, lock};
 
@@ -61,7 +61,12 @@ impl Client {
                 self.adapt(site, start, &result);
             }
             let mut allowed = self.settings.retries;
-            let now = site.count(result.is_ok(), too_fast, clock.now());
+            let reception = match result {
+                Ok(_) => Reception::Served,
+                Err(_) if too_fast => Reception::TooFast { is_first_try: retries + stalls == 0 },
+                Err(_) => Reception::Failed,
+            };
+            let now = lock(&site.answers).count(reception, clock.now());
             let is_queueing = too_fast && now.is_limiting(&before, clock.now());
             stalls = if is_queueing && now.served == before.served { stalls + 1 } else { 0 };
             before = now;
@@ -212,11 +217,7 @@ impl Client {
         headers.insert(USER_AGENT, self.user_agent.clone());
         headers.insert(ACCEPT, HeaderValue::from_static(ask.accept));
         self.credentials().send(url, &mut headers);
-        let is_withheld = self.credentials().first_withheld_from_own_site(url);
-        if is_withheld {
-            let origin = address::origin(url);
-            self.warn(format!("your headers and cookies are not sent to {origin}: if they should be, name each origin with --credentials-for"));
-        }
+        self.warn_of_unsent_secrets(url);
         let (method, may_be_private) = (ask.method.clone(), self.may_be_private(url));
         let request =
             Request { method, url: url.clone(), headers, body: Bytes::new(), may_be_private };
@@ -249,7 +250,23 @@ impl Client {
         }
     }
 
-    pub(super) fn retry_after(&self, headers: &HeaderMap) -> Option<Duration> {
+    fn warn_of_unsent_secrets(&self, url: &Url) {
+        let (origin, mut credentials) = (address::origin(url), self.credentials());
+        let text = if credentials.first_withheld_from_own_site(url) {
+            format!(
+                "your headers and cookies are not sent to {origin}: if they should be, name each origin with --credentials-for"
+            )
+        } else if credentials.first_without_cookies(url) {
+            format!("your cookie file has nothing for {origin}, or it has expired: export it again")
+        } else {
+            return;
+        };
+        drop(credentials);
+        self.warn(text);
+    }
+
+    /// The wait that an answer asks for.
+    pub fn retry_after(&self, headers: &HeaderMap) -> Option<Duration> {
         let value = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
         if let Ok(seconds) = value.parse() {
             return Duration::try_from_secs_f64(seconds).ok();

@@ -56,9 +56,7 @@ impl Client {
         };
         let Response { status, headers, body } = self.network.fetcher.fetch(request).await?;
         self.credentials().receive(&url, &headers);
-        if let (429 | 503, Some(pause)) =
-            (status.as_u16(), self.retry_after(&headers).filter(|_| is_navigation))
-        {
+        if let (429 | 503, Some(pause)) = (status.as_u16(), self.retry_after(&headers)) {
             self.network.pacer.pause(address::host(&url), pause).await;
         }
         let memory =

@@ -17,7 +17,7 @@ pub(crate) use self::room::ParseRoom;
 pub(crate) use self::twins::Twins;
 use crate::client::{Answer, Ask, Hop, Relayed, Trail, content_length};
 use crate::page::{Absence, Link, Options, Page, Source};
-use crate::render::Mode;
+use crate::render::{Mode, incompleteness};
 use crate::seam::{BoxFuture, Frontier, Owner, Parser, Task};
 use crate::{Client, Failure, Fatal, MAX_PAGE_BYTES, Pipeline, Work, address};
 
@@ -267,6 +267,10 @@ impl<'a> Visit<'a> {
                 read.page.absence = Some(Absence::Empty);
             }
             read.page.products = rendered.products;
+            if let Some(failure) = rendered.missed.and_then(|it| incompleteness(&read.page, it)) {
+                self.links = read.page.links;
+                return Err(failure.into());
+            }
             if options.links {
                 read.page.links.extend(routes(rendered.anchors));
             }

@@ -1,6 +1,14 @@
 // What runs inside a page, to tell when it is ready and to read it. One expression, whose methods
 // `visit.rs` calls.
 ({
+  // A tree, and the open shadow trees within it.
+  *trees(root) {
+    yield root;
+    for (const { shadowRoot } of root.querySelectorAll("*")) {
+      if (shadowRoot) yield* this.trees(shadowRoot);
+    }
+  },
+
   // Resolves when the page has loaded and its content has not changed for `quiet` ms, or after `most`
   // ms. The timer is the page's own, so however busy the machine is, earlier ones have fired.
   async settled(quiet, most) {
@@ -8,12 +16,19 @@
     const touch = () => (window[key] = Date.now());
     if (!(key in window)) {
       Object.defineProperty(window, key, { value: Date.now(), writable: true });
-      const changes = { subtree: true, childList: true, characterData: true };
-      new MutationObserver(touch).observe(document, changes);
       addEventListener("load", () => setTimeout(touch));
     }
+    const watched = (window[Symbol.for("sheaf.watched")] ??= new WeakSet());
+    const changes = { subtree: true, childList: true, characterData: true };
     const end = Date.now() + most;
     for (;;) {
+      // What happened in a tree before it was found is unknown, so finding one counts as a change.
+      for (const tree of this.trees(document)) {
+        if (watched.has(tree)) continue;
+        watched.add(tree);
+        new MutationObserver(touch).observe(tree, changes);
+        touch();
+      }
       const isLoaded = document.readyState === "complete";
       const left = Math.min(isLoaded ? window[key] + quiet : Infinity, end) - Date.now();
       if (left <= 0) return;
@@ -28,7 +43,9 @@
   },
 
   async appeared(selector) {
-    while (!document.querySelector(selector)) await new Promise((wake) => setTimeout(wake, 50));
+    while (![...this.trees(document)].some((tree) => tree.querySelector(selector))) {
+      await new Promise((wake) => setTimeout(wake, 50));
+    }
   },
 
   loadImages() {
@@ -47,7 +64,7 @@
       for (const child of children) copy.append(shown(child));
       return copy;
     };
-    const hasShadows = [...document.querySelectorAll("*")].some((it) => it.shadowRoot);
+    const hasShadows = [...this.trees(document)].length > 1;
     const root = document.documentElement ?? inert.documentElement;
     const copy = hasShadows ? shown(root) : inert.importNode(root, true);
     for (const hidden of copy.querySelectorAll("noscript")) hidden.remove();

@@ -1,11 +1,12 @@
 //! Answers a page's requests through the engine's client, and keeps track of when they have settled.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use bytes::Bytes;
 use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network};
 use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, LOCATION, SET_COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
@@ -17,6 +18,9 @@ use super::events::{Paused, PausedRequest};
 use super::tab::Session;
 
 const MAX_NAVIGATIONS: u32 = 20;
+/// Further tries of a page's own request that is refused as too fast.
+const RATE_RETRIES: u32 = 6;
+const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
 const KEPT_BYTES: usize = 64 << 20;
 const KEPT_TIME: Duration = Duration::from_secs(300);
 /// They describe the bytes on the wire, which the browser does not get.
@@ -76,6 +80,8 @@ struct State {
     navigations: u32,
     in_flight: usize,
     last_ended: Instant,
+    /// Why each script or piece of data has not come.
+    missed: BTreeMap<Url, Failure>,
 }
 
 impl<'a> Traffic<'a> {
@@ -101,6 +107,7 @@ impl<'a> Traffic<'a> {
             navigations: 0,
             in_flight: 0,
             last_ended: Instant::now(),
+            missed: BTreeMap::new(),
         };
         Self { client, assets, session, state: Mutex::new(state) }
     }
@@ -119,6 +126,17 @@ impl<'a> Traffic<'a> {
     pub fn silence(&self) -> Duration {
         let state = lock(&self.state);
         if state.in_flight > 0 { Duration::ZERO } else { state.last_ended.elapsed() }
+    }
+
+    /// The likeliest reason for the page to lack its content. Trouble at other sites, which serve
+    /// adverts and counters, is left out, but not our own refusal of them.
+    pub fn missed(&self) -> Option<(Url, Failure)> {
+        let State { missed, url: page, .. } = &*lock(&self.state);
+        let telling = missed
+            .iter()
+            .filter(|(url, cause)| is_same_site(url, page) || matches!(cause, Failure::Private(_)));
+        let (url, cause) = telling.max_by_key(|(_, cause)| cause.is_transient())?;
+        Some((url.clone(), cause.clone()))
     }
 
     /// Fails when the tab itself is sent somewhere that gives no page.
@@ -194,8 +212,10 @@ impl<'a> Traffic<'a> {
             .filter_map(|part| STANDARD.decode(part.bytes.as_ref()?).ok());
         let body = parts.flatten().collect();
         lock(&self.state).in_flight += 1;
-        let answer =
-            self.client.relay(method, url.clone(), headers, body, kind == "Document").await;
+        let answer = match &*kind {
+            "XHR" | "Fetch" | "Script" => self.insist(method, &url, headers, body).await,
+            _ => self.client.relay(method, url.clone(), headers, body, kind == "Document").await,
+        };
         let mut state = lock(&self.state);
         (state.in_flight, state.last_ended) = (state.in_flight - 1, Instant::now());
         let answer = answer?;
@@ -209,6 +229,45 @@ impl<'a> Traffic<'a> {
             status => return Err(Failure::Status(status)),
         }
         Ok(Some(answer))
+    }
+
+    /// Makes a request that the content may hang on, and tries again where that is safe and may help.
+    async fn insist(
+        &self,
+        method: Method,
+        url: &Url,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Relayed, Failure> {
+        let (retries, mut tries) = (self.client.settings().retries, 0);
+        loop {
+            let answer = self
+                .client
+                .relay(method.clone(), url.clone(), headers.clone(), body.clone(), false)
+                .await;
+            let (failure, wait) = match &answer {
+                Ok(it) if it.status.as_u16() < 400 => {
+                    lock(&self.state).missed.remove(url);
+                    return answer;
+                }
+                Ok(it) => {
+                    (Failure::Status(it.status.as_u16()), self.client.retry_after(&it.headers))
+                }
+                Err(failure) => (failure.clone(), None),
+            };
+            let allowed = match failure {
+                _ if retries == 0 || !is_same_site(url, &self.url()) => 0,
+                Failure::Status(429) => retries.max(RATE_RETRIES),
+                _ if failure.is_transient() && method.is_safe() => retries,
+                _ => 0,
+            };
+            lock(&self.state).missed.insert(url.clone(), failure);
+            if tries >= allowed {
+                return answer;
+            }
+            tokio::time::sleep(wait.unwrap_or(FIRST_BACK_OFF * (1 << tries.min(4)))).await;
+            tries += 1;
+        }
     }
 
     fn is_skipped(&self, kind: &str, url: &Url) -> bool {
@@ -226,6 +285,15 @@ impl<'a> Traffic<'a> {
             _ => kind == "Other" && url.path().contains("favicon"),
         }
     }
+}
+
+/// Roughly: on any port of the page's host, or under the name that is above it.
+fn is_same_site(url: &Url, page: &Url) -> bool {
+    let (Some(name), Some(own)) = (url.domain(), page.domain()) else {
+        return url.host() == page.host();
+    };
+    let above = own.split_once('.').map(|(_, rest)| rest).filter(|rest| rest.contains('.'));
+    name.strip_suffix(above.unwrap_or(own)).is_some_and(|it| it.is_empty() || it.ends_with('.'))
 }
 
 fn redirect(to: &Url) -> Relayed {

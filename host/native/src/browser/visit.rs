@@ -103,7 +103,13 @@ impl Visit<'_> {
         let html = self.html().await?;
         let anchors = serde_json::from_str(&self.call("anchors()").await?).unwrap_or_default();
         self.call("forget()").await?;
-        Ok(Rendered { url: self.traffic.url(), html, products, anchors })
+        Ok(Rendered {
+            url: self.traffic.url(),
+            html,
+            products,
+            anchors,
+            missed: self.traffic.missed(),
+        })
     }
 
     async fn take(&self, step: &Step) -> Result<Option<Product>, Fault> {

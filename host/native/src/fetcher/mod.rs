@@ -3,6 +3,7 @@
 mod cache;
 mod dns;
 mod pool;
+mod resend;
 pub mod tls;
 
 use std::error::Error;
@@ -56,6 +57,7 @@ impl HttpFetcher {
                 .tls_backend_preconfigured(tls.clone())
                 .dns_resolver(resolver.clone())
                 .redirect(reqwest::redirect::Policy::none())
+                .retry(resend::unprocessed())
                 .http2_initial_stream_window_size(STREAM_WINDOW)
                 .http2_initial_connection_window_size(STREAM_WINDOW << 10)
                 .http1_max_headers(MOST_HEADERS)

@@ -6,7 +6,7 @@ use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock};
 use rmcp::{ServerHandler, tool, tool_handler, tool_router};
 use serde_json::json;
-use sitesheaf::engine::Failure;
+use sitesheaf::engine::Verdict;
 use sitesheaf_api::Api;
 use sitesheaf_api::types::{
     BatchRequest, CrawlRequest, Format, MapRequest, RankRequest, ScrapeOptions, ScrapeRequest,
@@ -146,7 +146,7 @@ impl Tools {
             let errors = checks.iter().filter_map(|check| check.error.as_deref());
             let (failed, dead) = (
                 errors.clone().count(),
-                errors.filter(|it| Failure::verdict_of(it) == "dead").count(),
+                errors.filter(|it| Verdict::of(it) == Verdict::Dead).count(),
             );
             let unchecked = if failed > dead {
                 format!(", {} not checked", failed - dead)
@@ -155,12 +155,9 @@ impl Tools {
             };
             let head = format!("{} alive, {dead} dead{unchecked}.", checks.len() - failed);
             let lines = checks.iter().map(|check| match &check.error {
-                Some(error) => format!(
-                    "{} {} ({})\n",
-                    Failure::verdict_of(error),
-                    brief(&check.url),
-                    brief(error)
-                ),
+                Some(error) => {
+                    format!("{} {} ({})\n", Verdict::of(error), brief(&check.url), brief(error))
+                }
                 None => format!("alive {}\n", brief(&check.url)),
             });
             Ok(Whole { head, body: lines.collect() })
