@@ -87,6 +87,17 @@ fn a_cookie_file_that_is_of_no_use_is_named() {
 }
 
 #[test]
+fn two_logins_for_one_origin_are_refused() {
+    let (site, dir) = (Server::site(0, |request| Reply::page(&request.path)), Scratch::new());
+    let urls =
+        ["ann:a", "bo:b"].map(|it| site.url(&format!("/{it}")).replace("//", &format!("//{it}@")));
+    dir.write("list.txt", urls.join("\n"));
+    dir.run("sheaf bulk list.txt --out out").refuses(2, "different logins");
+    dir.write("job.json", serde_json::json!({"op": "fetch", "urls": urls}).to_string());
+    dir.run("sheaf batch job.json").refuses(2, "different logins");
+}
+
+#[test]
 fn a_list_with_several_origins_must_say_where_secrets_go() {
     let [one, two] = [(); 2].map(|()| Server::site(0, |request| Reply::page(&request.path)));
     let dir = Scratch::new();

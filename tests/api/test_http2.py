@@ -26,7 +26,7 @@ def test_requests_that_a_closing_server_never_began_are_sent_again(tmp_path):
         try:
             port = int(server.stdout.readline())
             ran = subprocess.run(
-                [SHEAF, "bulk", "-", "--out=out", "--strict"],
+                [SHEAF, "bulk", "-", "--out=out", "--allow-private"],
                 input="".join(f"https://127.0.0.1:{port}/{n}\n" for n in range(30)),
                 cwd=tmp_path,
                 env=os.environ | {"SSL_CERT_FILE": "cert"},

@@ -145,3 +145,29 @@ def test_limits(kind, launch, site):
     host.ok("POST", "/v2/batch/scrape", {"urls": urls[:1]})
     time.sleep(4.5)
     assert host.call("GET", started["url"]).status_code == 404
+
+
+def test_callers_with_other_secrets_never_share_a_job(api, site):
+    urls, key = site.add(2), {"x-idempotency-key": site.base}
+    bodies = [{"urls": urls, "headers": {"X-User": user}} for user in ["ann", "ann", "bo"]]
+    ids = [api.ok("POST", "/v2/batch/scrape", body, headers=key)["id"] for body in bodies]
+    assert ids[0] == ids[1] != ids[2]
+    rivals = [url.replace("//", f"//{user}:pw@") for user, url in zip(["ann", "bo"], urls)]
+    assert "different logins" in api.call("POST", "/v2/batch/scrape", {"urls": rivals}).text
+
+
+def test_a_crawl_takes_the_sitemap_of_where_it_lands_and_no_excluded_redirect(api, site):
+    site.pages |= {path: article(path) for path in ["/v2/unlinked", "/v2/private"]}
+    site.pages["/v2/"] = article("Two", links=["/v2/old"])
+    for path, to in {"/latest/": "/v2/", "/v2/old": "/v2/private"}.items():
+        site.pages[path] = Reply(status=302, headers={"Location": to})
+    site.sitemap(["/v2/", "/v2/unlinked"])
+    assert crawl(api, site, "/latest/", excludePaths=["private"]) == ["/latest/", "/v2/unlinked"]
+    assert site.hits("/v2/private") == []
+
+
+def test_a_crawl_that_could_follow_no_link_says_why(api, site):
+    site.pages["/docs/intro"] = article("Intro", links=["/docs/next"])
+    started = api.ok("POST", "/v2/crawl", {"url": site.url("/docs/intro")})
+    assert len(api.documents(started)) == 1
+    assert "crawlEntireDomain" in api.ok("GET", started["url"])["warning"]

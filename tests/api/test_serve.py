@@ -147,3 +147,14 @@ def test_bodies_in_flight_share_one_budget(launch, site):
     assert {it["error"] for it in bombs} == {"too large: over 32 MiB"} and page["success"]
     status = Path(f"/proc/{host.process.pid}/status").read_text()
     assert int(status.split("VmHWM:")[1].split()[0]) < 900 << 10
+
+
+@pytest.mark.parametrize("rules, options", [("", {"delay": 60}), ("Crawl-delay: 1", {})])
+def test_a_slow_crawl_holds_up_no_other_caller(launch, site, rules, options):
+    host = launch(Serve)
+    site.add(40)
+    site.sitemap([f"/p/{n}" for n in range(40)])
+    site.pages |= {"/robots.txt": f"User-agent: *\n{rules}", "/own": article("Own")}
+    host.ok("POST", "/v2/crawl", {"url": site.url(), **options})
+    time.sleep(3)
+    assert host.ok("POST", "/v2/scrape", {"url": site.url("/own"), "timeout": 15_000})["success"]

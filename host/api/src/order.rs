@@ -40,6 +40,8 @@ pub struct Order {
     pub headers: HeaderMap,
     pub timeout: Duration,
     skips_verification: bool,
+    /// The oldest that an answer from the operator's cache may be.
+    max_age_secs: u64,
 }
 
 fn listed(names: &str, name: &str) -> bool {
@@ -184,6 +186,7 @@ impl Api {
         }
         let (headers, timeout) = (headers(options)?, self.timeout(options.timeout));
         let skips_verification = options.skip_tls_verification == Some(true);
+        let max_age_ms = options.rest.get("maxAge").and_then(Value::as_u64);
         Ok(Order {
             parse,
             markdown,
@@ -194,6 +197,7 @@ impl Api {
             headers,
             timeout,
             skips_verification,
+            max_age_secs: max_age_ms.unwrap_or(u64::MAX) / 1000,
         })
     }
 
@@ -211,6 +215,7 @@ impl Api {
         credentials.origins.insert(address::origin(named).into());
         let mut settings = FetchSettings {
             timeout_ms: order.timeout.as_millis() as u64,
+            max_age_secs: base.settings().max_age_secs.min(order.max_age_secs),
             ..base.settings().clone()
         };
         if !order.steps.is_empty() {

@@ -21,6 +21,8 @@ pub struct Credentials {
     pub headers: HeaderMap,
     pub cookies: Option<Cookies>,
     logins: BTreeMap<String, HeaderValue>,
+    /// An origin for which two logins were given.
+    contested: Option<String>,
     /// What sites set, kept apart so that the user's cookies never reach another port or subdomain.
     session: Cookies,
     /// A copy of what sites have added to the user's cookies, which their scripts may read.
@@ -102,8 +104,21 @@ impl Credentials {
         let Some(login) = address::strip_login(url) else { return false };
         let login: Vec<u8> = percent_encoding::percent_decode_str(&login).collect();
         let value = HeaderValue::try_from(format!("Basic {}", STANDARD.encode(login)));
-        self.logins.extend(value.map(|value| (address::origin(url).to_owned(), value)));
+        let origin = address::origin(url);
+        if let Ok(value) = value
+            && self.logins.insert(origin.into(), value.clone()).is_some_and(|it| it != value)
+        {
+            self.contested = Some(origin.into());
+        }
         true
+    }
+
+    /// An origin has one login, so with two, some of its pages would be fetched as the wrong user.
+    pub fn refuse_rival_logins(&self) -> Result<(), Fatal> {
+        let Some(origin) = &self.contested else { return Ok(()) };
+        Err(Fatal::Usage(format!(
+            "the URLs have different logins for {origin}: run a job for each"
+        )))
     }
 
     /// Adds the origin of a list that has only one. Guessing among several would leak the secrets.

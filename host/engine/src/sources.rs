@@ -363,6 +363,7 @@ impl Lister<'_> {
                 *text = url.into();
             }
         }
+        self.client.credentials().refuse_rival_logins()?;
         for sitemap in found.sitemaps.iter().filter_map(|text| Url::parse(text).ok()) {
             self.enqueue(sitemap, true);
         }

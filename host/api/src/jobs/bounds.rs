@@ -61,10 +61,16 @@ impl<'a> Bounds<'a> {
         }
     }
 
+    fn text<'u>(&self, url: &'u Url) -> &'u str {
+        if self.request.regex_on_full_url == Some(true) { url.as_str() } else { url.path() }
+    }
+
+    pub fn excludes(&self, url: &Url) -> bool {
+        self.excluded.is_match(self.text(url))
+    }
+
     fn matches(&self, url: &Url) -> bool {
-        let text =
-            if self.request.regex_on_full_url == Some(true) { url.as_str() } else { url.path() };
-        !self.excluded.is_match(text) && (self.included.is_empty() || self.included.is_match(text))
+        !self.excludes(url) && (self.included.is_empty() || self.included.is_match(self.text(url)))
     }
 
     pub fn follows(&self, from: &Url, to: &mut Url, roots: &[Url]) -> bool {

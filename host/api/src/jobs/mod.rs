@@ -185,6 +185,13 @@ impl Api {
         if self.is_foreign(status) && status.phase() == Phase::Running {
             warnings.push("a sheaf with other settings started this job, and this one works on it only if you resume it here");
         }
+        let may_go_on = status.max_pages.is_some_and(|most| most > 1);
+        if may_go_on
+            && status.phase() == Phase::Finished
+            && (status.admitted, status.saved) == (1, 1)
+        {
+            warnings.push("no link was in scope: a crawl stays at or below its first page's path, unless `crawlEntireDomain` is true");
+        }
         Job {
             id: status.name[PREFIX.len()..].into(),
             kind: kind.into(),

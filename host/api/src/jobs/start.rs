@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use async_lock::MutexGuard;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use sitesheaf_engine::address;
 use sitesheaf_engine::shared::{Definition, mark};
+use sitesheaf_engine::{Credentials, address};
 use url::Url;
 use uuid::Uuid;
 use xxhash_rust::xxh3::xxh3_128;
@@ -52,10 +52,15 @@ impl Secrets {
         let whole = url.clone();
         self.logins.extend(address::strip_login(url).map(|_| whole));
     }
+
+    /// `None` if there are none.
+    fn to_json(&self) -> Option<String> {
+        (self.headers.is_some() || !self.logins.is_empty()).then(|| json!(self).to_string())
+    }
 }
 
 impl Api {
-    /// The same `key` gives the same job, so a request can be sent again safely.
+    /// The same `key` and secrets give the same job, so a request can be sent again safely.
     pub async fn crawl(
         &self,
         mut request: CrawlRequest,
@@ -123,6 +128,11 @@ impl Api {
                 "`headers` would reach every one of the batch's origins: send a batch for each origin",
             ));
         }
+        let mut logins = Credentials::default();
+        for url in &secrets.logins {
+            logins.take_login(&mut url.clone());
+        }
+        logins.refuse_rival_logins()?;
         let urls: Vec<_> = urls.into_iter().map(String::from).collect();
         let mut spec =
             json!(Spec { url, crawl: None, options, max_concurrency, terms: self.own_terms() });
@@ -139,12 +149,15 @@ impl Api {
         key: Option<&str>,
         listed: Option<&[String]>,
     ) -> Result<String, ApiError> {
+        let secrets = secrets.to_json();
+        // Whoever has other secrets must not get this job's pages by choosing the same key.
         let id = key.map_or_else(Uuid::new_v4, |key| {
-            uuid::Builder::from_random_bytes(xxh3_128(key.as_bytes()).to_le_bytes()).into_uuid()
+            let hash = xxh3_128([key, secrets.as_deref().unwrap_or_default()].concat().as_bytes());
+            uuid::Builder::from_random_bytes(hash.to_le_bytes()).into_uuid()
         });
         let (id, store) = (id.to_string(), &self.parts.store);
         let name = name_of(&id);
-        let _turn = match store.definition(&name).await? {
+        let turn = match store.definition(&name).await? {
             Some(earlier) if request_of(&earlier) != request_of(definition) => {
                 return Err(ApiError::conflict(
                     "this idempotency key was used for another request",
@@ -153,8 +166,8 @@ impl Api {
             Some(_) => None,
             None => Some(self.room_for_a_job().await?),
         };
-        if secrets.headers.is_some() || !secrets.logins.is_empty() {
-            store.put("", &secrets_key(&name), Some(&json!(secrets).to_string())).await?;
+        if turn.is_some() && secrets.is_some() {
+            store.put("", &secrets_key(&name), secrets.as_deref()).await?;
         }
         store.create(&name, definition).await?;
         self.take_on(&name).await?;

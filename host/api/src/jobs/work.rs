@@ -9,14 +9,14 @@ use sitesheaf_engine::crawl::Scope;
 use sitesheaf_engine::page::Link;
 use sitesheaf_engine::seam::{Fetcher, Request, Response, Task};
 use sitesheaf_engine::shared::{Duties, Holder, Phase, Rules, Shift, mark};
-use sitesheaf_engine::{Failure, Fatal, Saved, Work, lock};
+use sitesheaf_engine::{Failure, Fatal, Saved, Work, address, lock};
 use url::Url;
 use uuid::Uuid;
 
 use super::bounds::Bounds;
 use super::start::{Secrets, Spec};
 use super::{name_of, secrets_key};
-use crate::map::{Gathered, Warnings, is_list};
+use crate::map::{Gathered, Warnings, is_list, is_under};
 use crate::order::Order;
 use crate::types::{Document, Job, JobState, SitemapUse};
 use crate::{Api, ApiError};
@@ -27,6 +27,8 @@ const LEASE: Duration = Duration::from_secs(5);
 const SLICE_LEASE: Duration = Duration::from_secs(12);
 /// A crawl knows at most this many URLs for each page that it may save, and some more.
 const URLS_A_PAGE: u64 = 20;
+/// A crawl takes twice its limit from sitemaps and this many more, since some will fail.
+const SPARE_URLS: u64 = 1_000;
 /// A batch is listed by the request that starts it, unless that request dies.
 const LISTING_TIME: Duration = Duration::from_secs(60);
 
@@ -170,20 +172,20 @@ impl Hand<'_> {
     }
 
     /// A site that has no sitemap is no fault, unless the caller wants nothing else.
-    async fn list_sitemaps(
-        &self,
-        shift: &Shift<'_>,
-        bounds: &Bounds<'_>,
-        must: bool,
-    ) -> Result<(), Fatal> {
-        let (seed, crawl) = (&self.spec.url, bounds.crawl());
+    async fn list_sitemaps(&self, shift: &Shift<'_>, seed: &Url) -> Result<(), Fatal> {
+        let (Some(request), Some(bounds)) = (&self.spec.crawl, &self.bounds) else { return Ok(()) };
+        let (sitemap, crawl) = (request.sitemap.unwrap_or_default(), bounds.crawl());
+        let must = sitemap == SitemapUse::Only || is_list(seed);
+        if sitemap == SitemapUse::Skip && !must {
+            return Ok(());
+        }
         let mut scope = Scope::new(&crawl.bounds)?;
         scope.widen(seed);
-        // Twice the limit, since some will fail.
-        let mut found = Gathered::new(2 * crawl.max_pages.unwrap_or(0) + 100, |url: &mut Url| {
-            scope.clean(url);
-            scope.follows(url) && bounds.follows(seed, url, &[])
-        });
+        let mut found =
+            Gathered::new(2 * crawl.max_pages.unwrap_or(0) + SPARE_URLS, |url: &mut Url| {
+                scope.clean(url);
+                scope.follows(url) && bounds.follows(seed, url, std::slice::from_ref(seed))
+            });
         let time = self
             .api
             .config
@@ -209,7 +211,7 @@ impl Hand<'_> {
 #[cfg_attr(target_family = "wasm", async_trait(?Send))]
 impl Duties for Hand<'_> {
     async fn list(&self, shift: &Shift<'_>) -> Result<(), Fatal> {
-        let (Some(request), Some(bounds)) = (&self.spec.crawl, &self.bounds) else {
+        if self.spec.crawl.is_none() {
             while !shift.status().await?.marks.contains_key(mark::LISTED) {
                 if self.api.now()
                     > Duration::from_millis(shift.status().await?.created_ms) + LISTING_TIME
@@ -221,15 +223,18 @@ impl Duties for Hand<'_> {
                 shift.client.network().clock.sleep(Duration::from_millis(20)).await;
             }
             return Ok(());
-        };
-        let (seed, sitemap) = (&self.spec.url, request.sitemap.unwrap_or_default());
+        }
+        let seed = &self.spec.url;
         if !is_list(seed) {
             shift.store.admit_listed(shift.job, &[seed.to_string()]).await?;
         }
-        if sitemap != SitemapUse::Skip || is_list(seed) {
-            self.list_sitemaps(shift, bounds, sitemap == SitemapUse::Only || is_list(seed)).await?;
-        }
-        Ok(())
+        self.list_sitemaps(shift, seed).await
+    }
+
+    async fn landed(&self, shift: &Shift<'_>, root: &Url) -> Result<(), Fatal> {
+        let [site, own] = [root, &self.spec.url].map(|url| address::bare(address::host(url)));
+        let is_listed = site == own && is_under(root, &self.spec.url) || is_list(&self.spec.url);
+        if is_listed { Ok(()) } else { self.list_sitemaps(shift, root).await }
     }
 
     async fn pack(
@@ -254,6 +259,10 @@ impl Duties for Hand<'_> {
 
     fn follows(&self, from: &Url, to: &mut Url, roots: &[Url]) -> bool {
         self.bounds.as_ref().is_some_and(|bounds| bounds.follows(from, to, roots))
+    }
+
+    fn forbids(&self, url: &Url) -> bool {
+        self.bounds.as_ref().is_some_and(|bounds| bounds.excludes(url))
     }
 
     fn blames(&self, url: &Url) -> bool {

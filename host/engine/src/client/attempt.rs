@@ -172,7 +172,13 @@ impl Client {
         url: &Url,
     ) -> Result<(SemaphoreGuardArc, Tally), Failure> {
         let want = self.slots.want(address::host(url));
-        let _first_in_line = site.turnstile.enter().await;
+        let own = self.lines.as_ref().map(|lines| lines.to(address::origin(url)));
+        let shared = self.lines.as_ref().is_none_or(|lines| !lines.stands_apart);
+        let mut first_in = [None, None];
+        let lines = [own.as_deref(), shared.then_some(&site.turnstile)].into_iter().flatten();
+        for (line, ticket) in lines.zip(&mut first_in) {
+            *ticket = Some(line.enter().await);
+        }
         loop {
             let slot = want.slot().await;
             let Some(wait) = self.claim_turn(site, url).await? else { return Ok(slot) };

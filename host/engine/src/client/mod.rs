@@ -25,6 +25,7 @@ pub(crate) use self::attempt::content_length;
 pub use self::budget::{Allowance, Budget};
 pub use self::relay::Relayed;
 use self::slots::Slots;
+use self::turnstile::Lines;
 pub(crate) use self::turnstile::Turnstile;
 use crate::hosts::{Site, Sites};
 use crate::robots::Robots;
@@ -45,7 +46,8 @@ pub struct Client {
     bodies: Arc<Budget>,
     /// For what a page in a browser requests, which must not wait for that page's own memory.
     relayed_bodies: Arc<Budget>,
-    is_fork: bool,
+    /// `None` unless it is a fork.
+    lines: Option<Lines>,
     deadline: Option<Duration>,
     id: u64,
     pub(crate) slots: Slots,
@@ -147,7 +149,7 @@ impl Client {
             sites: Arc::default(),
             bodies: Arc::default(),
             relayed_bodies: Arc::default(),
-            is_fork: false,
+            lines: None,
             deadline: None,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
         })
@@ -165,7 +167,7 @@ impl Client {
             sites: self.sites.clone(),
             bodies: self.bodies.clone(),
             relayed_bodies: self.relayed_bodies.clone(),
-            is_fork: true,
+            lines: Some(Lines::new(settings.delay_ms > self.settings.delay_ms)),
             ..Self::new(network, settings, credentials)?
         })
     }
@@ -259,7 +261,7 @@ impl Client {
     }
 
     fn site(&self, url: &Url) -> Arc<Site> {
-        self.sites.of(url, self.is_fork.then(|| self.network.clock.now()))
+        self.sites.of(url, self.lines.is_some().then(|| self.network.clock.now()))
     }
 
     fn may_be_private(&self, url: &Url) -> bool {

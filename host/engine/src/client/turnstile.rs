@@ -1,9 +1,9 @@
 //! Lets one request through at a time, in the order of their coming. A general mutex lets newcomers
 //! past until a wait is long by the system's clock, so no simulation of it could be repeated.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::future::poll_fn;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
 use crate::lock;
@@ -21,6 +21,24 @@ struct Line {
 pub(crate) struct Ticket<'a> {
     turnstile: &'a Turnstile,
     number: u64,
+}
+
+/// One caller's lines, by origin. Only the first in each joins the line that all callers share, so
+/// that a job's waiting requests hold up another caller for one turn.
+pub(super) struct Lines {
+    own: Mutex<HashMap<String, Arc<Turnstile>>>,
+    /// A caller with a longer delay than the others' waits that out apart from them.
+    pub stands_apart: bool,
+}
+
+impl Lines {
+    pub fn new(stands_apart: bool) -> Self {
+        Self { own: Mutex::default(), stands_apart }
+    }
+
+    pub fn to(&self, origin: &str) -> Arc<Turnstile> {
+        lock(&self.own).entry(origin.into()).or_default().clone()
+    }
 }
 
 impl Turnstile {

@@ -185,7 +185,8 @@ impl Frontier for Leases<'_> {
 
     async fn refusal(&self, task: &Task, to: &Url, _: bool) -> Result<Option<Failure>, Fatal> {
         let to = self.spelling(to);
-        let is_out = self.links.as_ref().is_some_and(|links| !lock(links).holds(&to));
+        let is_out = self.links.as_ref().is_some_and(|links| !lock(links).holds(&to))
+            || self.shift.duties.forbids(&to);
         Ok((is_out && to != task.url && !self.is_seed(task))
             .then(|| Failure::OutOfScope(to.into())))
     }
@@ -195,7 +196,8 @@ impl Frontier for Leases<'_> {
         let Shift { store, job, rules, .. } = *self.shift;
         for (nth, hop) in hops.iter().rev().enumerate().filter(|_| rules.merges) {
             let hop = self.spelling(hop);
-            let claims = self.links.as_ref().filter(|_| fruitful && nth == 0);
+            let (claims, mut is_root) =
+                (self.links.as_ref().filter(|_| fruitful && nth == 0), false);
             if let Some(links) = claims.filter(|_| self.is_seed(task))
                 && (task.index == 1 || !lock(links).holds(&hop))
             {
@@ -203,8 +205,14 @@ impl Frontier for Leases<'_> {
                     .mark(job, &format!("{}{}", mark::ROOT, task.index), Some(hop.as_str()))
                     .await?;
                 lock(links).widen(hop.clone());
+                is_root = true;
             }
-            match store.seen(job, hop.as_str(), claims.map(|_| task.index)).await? {
+            let seen = store.seen(job, hop.as_str(), claims.map(|_| task.index)).await?;
+            // After the claim, or the page would be listed again under its new URL.
+            if is_root {
+                self.shift.duties.landed(self.shift, &hop).await?;
+            }
+            match seen {
                 Some(index) if index == task.index => break,
                 Some(_) => return Ok(Owner::Other(hop)),
                 None => {}

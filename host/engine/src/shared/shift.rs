@@ -45,6 +45,14 @@ pub trait Duties: Movable + Sharable {
     fn follows(&self, _from: &Url, _to: &mut Url, _roots: &[Url]) -> bool {
         true
     }
+    /// Whether not even a redirect may lead a crawl here.
+    fn forbids(&self, _url: &Url) -> bool {
+        false
+    }
+    /// Hears where a crawl's seed has led, while the seed is still leased.
+    async fn landed(&self, _shift: &Shift<'_>, _root: &Url) -> Result<(), Fatal> {
+        Ok(())
+    }
     /// Whether a page that was cut off by a stop had begun. If so, its lease is left to lapse.
     fn blames(&self, _url: &Url) -> bool {
         false

@@ -48,6 +48,9 @@ pub struct Batch {
 pub struct Crawl {
     /// The first page. The crawl stays on its site, at or below its path.
     pub url: String,
+    /// Also follow links to the rest of the site, as `crawlEntireDomain` does.
+    #[serde(default)]
+    pub entire_domain: bool,
     /// The most pages to save.
     #[serde(default = "number::<100>")]
     pub limit: u64,

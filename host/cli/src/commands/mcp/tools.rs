@@ -107,6 +107,7 @@ impl Tools {
             max_discovery_depth: call.max_depth,
             // A sitemap's pages are all at depth 0, and would make the bound meaningless.
             sitemap: call.max_depth.map(|_| SitemapUse::Skip),
+            crawl_entire_domain: Some(call.entire_domain),
             include_paths: Some(call.include_paths),
             exclude_paths: Some(call.exclude_paths),
             ..CrawlRequest::default()
