@@ -34,6 +34,10 @@ fn rank_prefers_rare_words_and_short_items_in_any_script() {
     assert_eq!(best("the cat"), "the CAT\nthe cat sat on the mat and then slept\n");
     assert!(best("東京").starts_with("東京都の天気予報\n"));
     assert_eq!(best("ไทย"), "ภาษาไทยง่าย\n");
+    for (query, text) in [("straße", "STRASSE"), ("istanbul", "İstanbul"), ("كتاب", "كِتَاب\u{200f}")]
+    {
+        assert_eq!(dir.pipe(text, &format!("sheaf rank {query}")).stdout.trim_end(), text);
+    }
     dir.write(
         "items.jsonl",
         "{\"text\": \"a dog\"}\r\n{\"data\": [{\"note\": \"plain text\"}]}\r\n",

@@ -464,3 +464,33 @@ fn a_crawls_folder_goes_on_as_a_crawl_whichever_command_is_given() {
         dir.run("sheaf bulk --out out --track-changes").exits(0).says("0 changed, 0 removed");
     }
 }
+
+#[test]
+fn a_deleted_database_is_filled_again_and_one_left_out_catches_up() {
+    let site = Site::new("a b");
+    let rows = || {
+        let db = rusqlite::Connection::open(site.dir.path("all.db")).unwrap();
+        db.query_row("SELECT count(*) FROM pages", [], |row| row.get::<_, i64>(0)).unwrap()
+    };
+    site.rerun("bulk --sink all.db");
+    site.set("/c", "first");
+    site.rerun("bulk");
+    site.rerun("bulk --sink all.db");
+    assert_eq!(rows(), 3);
+    std::fs::remove_file(site.dir.path("all.db")).unwrap();
+    site.rerun("bulk --sink all.db");
+    assert_eq!(rows(), 3);
+}
+
+#[test]
+fn a_page_that_loses_its_records_gets_a_warning() {
+    let site = Server::site(2, |request| match (request.path.as_str(), request.repeats) {
+        ("/p/0", 1) => Reply::page("Redesigned"),
+        (path, _) => Reply::html(article(path, "<p class=item>Pot")),
+    });
+    let dir = Scratch::new();
+    dir.write("s.json", r#"{"base_selector": ".item", "fields": [{"name": "text"}]}"#);
+    let line = format!("sheaf bulk {} --out out --schema s.json --track-changes", site.base);
+    assert!(!dir.run(&line).exits(0).stderr.contains("warning"));
+    dir.run(&line).exits(0).says("had records and now have none: 1");
+}

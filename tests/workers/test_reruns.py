@@ -49,7 +49,7 @@ def test_pages_outlast_the_rounds_that_could_not_check_them(sheaf, site, state, 
     sheaf.run(*words)
     site.pages["/"] = Reply(status=503)
     for _ in range(2):
-        sheaf.run(*words, code=1)
+        assert "http 503" in sheaf.run(*words)
         assert len(sunk(server, site)) == 4
     site.pages["/"] = article("Home", links=["/p/0", "/p/2"])
     assert "removed from the sinks: 1" in sheaf.run(*words)

@@ -128,15 +128,17 @@ impl<'a> Place<'a> {
     }
 
     fn field(&self) -> Result<Field, String> {
-        let types = self.get("type").map(Self::items).unwrap_or_default();
+        let implied = self.implied_type();
+        let unstated = || Place { value: &implied, path: self.path.clone() };
+        let types = self.get("type").unwrap_or_else(unstated).items();
         self.refuse_code(&types)?;
         self.has_only(FIELD_KEYS)?;
-        let kind = types.first().map_or(Ok("text"), Self::string)?;
+        let kind = types.first().map_or(Ok("text"), Place::string)?;
         let is_list = matches!(kind, "list" | "nested_list");
         let fields = self.get("fields");
         let shape = match (kind, types.len()) {
             ("list", 1) if fields.is_none() => {
-                self.text(self.attribute()?.unwrap_or(Reading::Text), &[])?
+                self.text(self.attribute()?.unwrap_or(Reading::Text), &unstated().items()[1..])?
             }
             ("nested" | "list" | "nested_list", 1) => Shape::Record(self.columns(fields)?),
             ("attr" | "attribute", _) => {
@@ -161,10 +163,21 @@ impl<'a> Place<'a> {
         })
     }
 
-    fn refuse_code(&self, types: &[Self]) -> Result<(), String> {
+    /// What a field with no `type` must mean by its other keys.
+    fn implied_type(&self) -> Value {
+        let has = |key| self.get(key).is_some();
+        let reading = if has("attr") || has("attribute") { "attr" } else { "text" };
+        match (has("fields"), has("pattern")) {
+            (true, _) => "nested".into(),
+            (_, true) => [reading, "regex"].into(),
+            _ => [reading].into(),
+        }
+    }
+
+    fn refuse_code(&self, types: &[Place<'_>]) -> Result<(), String> {
         let name = &self.value["name"];
         let is_code =
-            |kind: &&Self| matches!(kind.value.as_str(), Some("computed" | "js" | "eval"));
+            |kind: &&Place<'_>| matches!(kind.value.as_str(), Some("computed" | "js" | "eval"));
         if let Some(kind) = types.iter().find(is_code) {
             return Err(kind.fault(format!("the field {name} of type {} {NO_CODE}", kind.value)));
         }
@@ -178,7 +191,7 @@ impl<'a> Place<'a> {
     }
 
     /// `reading`, then the field's remaining types, then its transforms.
-    fn text(&self, reading: Reading, types: &[Self]) -> Result<Shape, String> {
+    fn text(&self, reading: Reading, types: &[Place<'_>]) -> Result<Shape, String> {
         let mut edits = Vec::new();
         for kind in types {
             match kind.string()? {

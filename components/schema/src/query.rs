@@ -23,7 +23,15 @@ impl Query {
         let has_marks = (text.contains(['/', '@', '(', '|']) && !text.contains("=/"))
             || text.contains("::")
             || text.split('[').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        // No element has a dot in its name, so `span.tag[2]` would be XPath that never matches.
+        let has_class = text.split(['"', '\'']).step_by(2).any(|unquoted| {
+            let is_class = |&[a, dot, b]: &[u8; 3]| {
+                dot == b'.' && a.is_ascii_alphanumeric() && b.is_ascii_alphabetic()
+            };
+            unquoted.as_bytes().array_windows().any(is_class)
+        });
         match Self::xpath(text) {
+            Ok(_) if has_class => Err(format!("{css_fault}; and XPath has no `.class`")),
             // crawl4ai looks for a lone step such as `span[@class='price']` at any depth.
             Ok(Self::XPath(expr))
                 if has_marks && expr.starts_at_children() && !text.contains('/') =>

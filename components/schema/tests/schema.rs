@@ -34,6 +34,16 @@ fn crawl4ai_schemas_load_as_they_are() {
 fn fields_see_the_whole_page() {
     for (field, expected) in [
         (json!({"selector": "meta[name]", "type": "attr", "attr": "content"}), json!("Ada")),
+        (json!({"selector": "a", "attribute": "href"}), json!("/barley?a=1&b=2")),
+        (json!({"selector": "a", "attr": "href", "pattern": r"\w+"}), json!("barley")),
+        (
+            json!({"selector": "a", "type": "list", "attr": "href", "pattern": r"\w+"}),
+            json!(["barley", "rye"]),
+        ),
+        (
+            json!({"selector": "li", "fields": [{"name": "b", "selector": "b"}]}),
+            json!({"b": "Sow"}),
+        ),
         (json!({"selector": "body > script", "type": "regex", "pattern": r"\d+"}), json!("12")),
         (json!({"selector": "[hidden]", "type": "regex", "pattern": r"(?i)\bå\w+"}), json!("Åse")),
         (
@@ -113,6 +123,7 @@ fn a_fault_is_named_with_its_place() {
     for (field, start) in [
         (json!({"selector": "p >"}), "selector: the selector `p >`"),
         (json!({"selector": "td[colspan=2]"}), "selector: the selector"),
+        (json!({"selector": "span.tag[2]"}), "selector: the selector `span.tag[2]`"),
         (json!({"selector": "//p["}), "selector: the XPath `//p[` ends too early near column 5"),
         (json!({"selector": "//p[matches(., 'a')]"}), "selector: the XPath"),
         (json!({"selector": "count(p)", "type": "html"}), "selector: the XPath `count(p)` gives"),

@@ -101,7 +101,7 @@ fn gather(value: &Value, words: &mut String) {
 /// Words by Unicode's word breaks, folded, and parted at the marks inside names and URLs. Scripts that
 /// are written without spaces give each character, and each pair of neighbours.
 fn each_term(text: &str, mut each: impl FnMut(&str)) {
-    let text = ComposingNormalizerBorrowed::new_nfkc().normalize(text).to_lowercase();
+    let text = folded(text);
     let mut previous = 0..0;
     for (start, word) in text.unicode_word_indices() {
         if !word.starts_with(is_unspaced) {
@@ -120,6 +120,35 @@ fn each_term(text: &str, mut each: impl FnMut(&str)) {
             previous = span;
         }
     }
+}
+
+/// Without case, and without the marks that a query is typed without.
+fn folded(text: &str) -> String {
+    let text = ComposingNormalizerBorrowed::new_nfkc().normalize(text).to_lowercase();
+    if text.is_ascii() {
+        return text;
+    }
+    let mut folded = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            'ß' => folded += "ss",
+            // Persian joins a word's endings with it.
+            '\u{200c}' => folded.push(' '),
+            // The dot of `İ`, and the vowels of Hebrew and Arabic.
+            '\u{307}'
+            | '\u{591}'..='\u{5bd}'
+            | '\u{5c1}'..='\u{5c2}'
+            | '\u{640}'
+            | '\u{64b}'..='\u{652}' => {}
+            // Soft hyphens, and marks of direction.
+            '\u{ad}'
+            | '\u{200e}'..='\u{200f}'
+            | '\u{202a}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => {}
+            _ => folded.push(c),
+        }
+    }
+    folded
 }
 
 /// Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose words carry their particles.

@@ -3,6 +3,8 @@
 /// Shops raise or embolden the sign.
 const TAGS: [&str; 4] = ["</sup>", "</strong>", "<strong>", "<sup>"];
 const LONGEST_NAME: usize = 8;
+/// Names with marks in them, or that run on into the next word.
+const SHORT_NAMES: [&str; 7] = ["ر.س", "د.إ", "ج.م", "د.ك", "ש\"ח", "ש״ח", "บาท"];
 
 pub fn is_in(words: &str) -> bool {
     let (bytes, mut at) = (words.as_bytes(), 0);
@@ -13,7 +15,16 @@ pub fn is_in(words: &str) -> bool {
             return true;
         }
     }
-    false
+    has_eastern_price(words)
+}
+
+/// In the digits of Arabic, Persian, or a script of India or South-East Asia.
+fn has_eastern_price(words: &str) -> bool {
+    memchr::memchr3_iter(0xd9, 0xdb, 0xe0, words.as_bytes()).any(|at| {
+        let (before, rest) = words.split_at(at);
+        rest.strip_prefix(char::is_numeric)
+            .is_some_and(|after| starts_with_currency(after) || ends_with_currency(before))
+    })
 }
 
 fn next_digit(bytes: &[u8], mut at: usize) -> Option<usize> {
@@ -36,7 +47,9 @@ fn starts_with_currency(text: &str) -> bool {
     let text = text.trim_start_matches(is_filler);
     let text = TAGS.iter().find_map(|tag| text.strip_prefix(tag)).unwrap_or(text);
     let letters = text.chars().take(LONGEST_NAME).take_while(|c| c.is_alphabetic());
-    text.starts_with(is_sign) || is_name(&text[..letters.map(char::len_utf8).sum()])
+    text.starts_with(is_sign)
+        || SHORT_NAMES.iter().any(|name| text.starts_with(name))
+        || is_name(&text[..letters.map(char::len_utf8).sum()])
 }
 
 fn ends_with_currency(text: &str) -> bool {
@@ -65,5 +78,6 @@ fn is_name(word: &str) -> bool {
             | "kr" | "Kr" | "zł" | "Kč" | "lei" | "лв" | "руб" | "рублей" | "грн" | "đ"
             | "euro" | "euros" | "Euro" | "dollar" | "dollars" | "cents" | "pounds"
             | "yen" | "yuan" | "rupees" | "pesos" | "reais" | "francs" | "ريال" | "درهم"
+            | "ریال" | "تومان" | "جنيه" | "دينار" | "שקלים" | "ευρώ" | "đồng" | "forint"
     )
 }

@@ -28,7 +28,9 @@ const PHRASES: [(Counts, &[&str]); 3] = [
         "agotado", "existencias", "esaurito", "magazzino", "estoque", "esgotado", "voorraad",
         "uitverkocht", "i lager", "på lager", "magazynie", "skladem", "stokta", "наличии",
         "наявності", "在庫", "売り切れ", "品切れ", "有货", "缺货", "现货", "库存", "庫存", "售罄", "재고",
-        "품절",
+        "품절", "متوفر", "المخزون", "موجود در", "ناموجود", "במלאי", "המלאי", "स्टॉक", "απόθεμα",
+        "ιαθέσιμο", "มีสินค้า", "สินค้าหมด", "stok", "còn hàng", "hết hàng", "raktáron", "készleten",
+        "în stoc", "În stoc", "varastossa", "na sklade", "наличност",
     ]),
     (Counts::AsTitle, &[
         "warning", "caution", "danger", "hazard", "safety warning", "safety notice", "warnung",

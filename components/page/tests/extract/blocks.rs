@@ -98,6 +98,22 @@ fn prices_stock_warnings_and_data_are_kept() {
 }
 
 #[test]
+fn prices_and_stock_lines_stay_in_other_scripts() {
+    for line in [
+        "١٩٩ ر.س",
+        "۱۹۹٬۰۰۰ تومان",
+        "199 ש\"ח",
+        "199 บาทต่อชิ้น",
+        "₹ १९९",
+        "متوفر في المخزون",
+        "Còn hàng",
+    ] {
+        assert_eq!(roles(&format!("<p>{line}")), [Role::Kept], "{line}");
+    }
+    assert_eq!(roles("<p>الصفحة ٣ من ٩"), [Role::Plain]);
+}
+
+#[test]
 fn titles_lead_in_and_a_warning_keeps_its_body() {
     use Role::*;
     assert_eq!(

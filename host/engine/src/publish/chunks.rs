@@ -207,7 +207,7 @@ impl<'a> Outline<'a> {
         let places = places.filter(|at| self.atom_at(*at).is_none());
         let before = |at: usize| &self.markdown[..at];
         let ends_sentence = |at: &usize| {
-            let marks = [". ", "! ", "? ", "\n", "。", "！", "？", "। "];
+            let marks = [". ", "! ", "? ", "\n", "。", "！", "？", "। ", "؟ ", "۔ "];
             marks.iter().any(|mark| before(*at).ends_with(mark))
         };
         let late =

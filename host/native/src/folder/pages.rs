@@ -32,13 +32,14 @@ pub fn digest(content: &str) -> i64 {
     hash.digest() as i64
 }
 
+/// Says whether the page had records, and now has none.
 pub fn save(
     db: &Connection,
     files: &Files,
     job: &Job,
     (task, saved): (&Task, &Saved),
     template: Option<&Template>,
-) -> Result<(), Fatal> {
+) -> Result<bool, Fatal> {
     let (number, page) = (task.index as i64, &saved.page);
     let mut content = match template {
         Some(template) => template.cut(&page.content, &page.blocks),
@@ -57,8 +58,10 @@ pub fn save(
     let earlier = earlier(db, number)?;
     let unchanged = earlier.as_ref().filter(|it| it.digest == digest && it.data == data);
     if unchanged.is_some_and(|it| !it.file_is_lost) {
-        return execute(db, "UPDATE pages SET due = 0 WHERE number = ?", [number]);
+        return execute(db, "UPDATE pages SET due = 0 WHERE number = ?", [number]).map(|()| false);
     }
+    let is_emptied = data.as_deref() == Some("[]")
+        && earlier.as_ref().is_some_and(|it| it.data.is_some() && it.data != data);
 
     let mut name = String::new();
     if !content.is_empty() {
@@ -84,6 +87,7 @@ pub fn save(
         None if earlier.is_some() => execute(db, "DELETE FROM records WHERE number = ?", [number]),
         None => Ok(()),
     }
+    .map(|()| is_emptied)
 }
 
 /// The title of the page that an earlier round found at a URL, if this one has not checked it yet.

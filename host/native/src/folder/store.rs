@@ -44,6 +44,8 @@ struct Run {
     plain_hosts: PlainHosts,
     /// The count of saved pages at which a crawl next looks for its templates' samples.
     next_sampling: u64,
+    /// Pages that had records before this run, and now have none.
+    emptied: u64,
     watcher: Arc<dyn Watcher>,
 }
 
@@ -75,6 +77,7 @@ impl Store {
             sinks_fed: Instant::now(),
             timeline: Timeline::begin(),
             next_sampling: 0,
+            emptied: 0,
             watcher,
         };
         Ok(Self { db: shared, run: Arc::new(Mutex::new(run)), plain_hosts })
@@ -132,6 +135,11 @@ impl Run {
             if job.extract.schema.is_some() && frontier.saved > 0 && count(db, any).sql()? == 0 {
                 let text = "the schema found no record on any page: check its `base_selector`";
                 self.watcher.notice(Event::Warning(text.into()));
+            } else if self.emptied > 0 {
+                self.watcher.notice(Event::Warning(format!(
+                    "pages that had records and now have none: {}. If their markup has changed, mend the schema",
+                    self.emptied
+                )));
             }
         }
         sinks.feed(db, files, job).map(|()| ending)
@@ -151,7 +159,10 @@ impl Run {
             }
             match result {
                 Ok(saved) => {
-                    pages::save(db, &self.files, &self.job, (task, saved), known[host].as_ref())?
+                    let template = known[host].as_ref();
+                    if pages::save(db, &self.files, &self.job, (task, saved), template)? {
+                        self.emptied += 1;
+                    }
                 }
                 Err(failure) => {
                     pages::fail(db, &self.files, &self.job, task.index as i64, failure)?

@@ -112,6 +112,8 @@ impl Sinks {
             let size = path.metadata().map_or(0, |file| file.len() as i64);
             let (seq, length) = match known.optional().sql()? {
                 Some((seq, length)) if size >= length => (seq, length),
+                // A database holds the present state, so one that was deleted is filled again.
+                Some(_) if format_of(path)? == Format::Sqlite => (0, 0),
                 // It is new, or the user has taken away what it held.
                 _ => (round_start, size),
             };
