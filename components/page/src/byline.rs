@@ -3,7 +3,7 @@
 use sitesheaf_html::{Document, NodeId, Tag};
 
 use crate::dates;
-use crate::text::{one_line, visible_line};
+use crate::text::{contains_ignoring_case, one_line, visible_line};
 
 /// How many nodes are read before the heading, and after it. Further on stand comments and teasers.
 const BEFORE: usize = 40;
@@ -51,7 +51,7 @@ impl<'a> Byline<'a> {
         };
         let introduced = |&node: &NodeId| {
             let text = document.text(node).trim();
-            let rest = without_lead(text).filter(|_| text.len() <= LONGEST_LINE)?;
+            let rest = (1..=LONGEST_LINE).contains(&text.len()).then(|| without_lead(text))??;
             let line = || {
                 visible_line(document, document.parent(node)?, 200)
                     .strip_prefix(text)
@@ -72,7 +72,7 @@ impl<'a> Byline<'a> {
             Tag::Text => {
                 let text = document.text(node).trim();
                 let is_edit = || ["pdated", "odified"].iter().any(|word| text.contains(word));
-                (text.len() <= 48 && !is_edit()).then(|| dates::within(text))?
+                (text.len() <= 48).then(|| dates::within(text))?.filter(|_| !is_edit())
             }
             _ => None,
         })
@@ -81,14 +81,17 @@ impl<'a> Byline<'a> {
 
 fn names_author(document: &Document, node: NodeId) -> bool {
     let is_class = |class: &str| {
-        let class = class.to_ascii_lowercase();
-        ["author", "byline", "username"].iter().any(|word| class.ends_with(word))
-            || (class.contains("author") && class.ends_with("name"))
+        let ends_with = |word: &str| {
+            let end = class.as_bytes().get(class.len().wrapping_sub(word.len())..);
+            end.is_some_and(|end| end.eq_ignore_ascii_case(word.as_bytes()))
+        };
+        ["author", "byline", "username"].into_iter().any(ends_with)
+            || ends_with("name") && contains_ignoring_case(class.as_bytes(), "author")
     };
     document.raw_attrs(node).any(|(name, value)| match name {
         "rel" | "itemprop" => value.split(' ').any(|word| word == "author"),
         "class" => value.split(' ').any(is_class),
-        "href" => value.contains("/author/") || value.contains("/authors/"),
+        "href" => value.split_inclusive('/').skip(1).any(|it| matches!(it, "author/" | "authors/")),
         _ => false,
     })
 }

@@ -22,6 +22,8 @@ pub fn normalise(text: String) -> String {
 
 /// The first date in a short line such as `Posted on April 13, 2023 by Ann`, without any time.
 pub fn within(line: &str) -> Option<String> {
+    // Most lines have no year.
+    line.as_bytes().array_windows::<4>().find(|four| four.iter().all(u8::is_ascii_digit))?;
     let words: Vec<_> = line
         .split(|c: char| c.is_whitespace() || ",|".contains(c))
         .filter(|w| !w.is_empty())

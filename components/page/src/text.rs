@@ -5,6 +5,14 @@ use sitesheaf_markdown::is_invisible;
 
 /// `text` with each run of white space as one space, and none at the ends.
 pub fn one_line(text: &str) -> String {
+    let trimmed = text.trim_ascii();
+    let is_plain =
+        |&[byte, next]: &[u8; 2]| next.is_ascii_graphic() || next == b' ' && byte != b' ';
+    if trimmed.starts_with(|c: char| c.is_ascii_graphic())
+        && trimmed.as_bytes().array_windows().all(is_plain)
+    {
+        return trimmed.into();
+    }
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let mut line = String::with_capacity(text.len());
     for word in words.filter(|word| !word.is_empty()) {

@@ -286,7 +286,10 @@ impl Client {
             let robots = match self.get(&mut trail, &ask).await {
                 Ok(answer) => Robots::parse(&answer.body, &self.user_agent_for(url)),
                 Err(Failure::Status(429)) => Robots::withheld(),
-                Err(Failure::Status(..500) | Failure::TooManyRedirects(_)) => Robots::default(),
+                // A 407 is the proxy's answer, and not the site's.
+                Err(Failure::Status(..407 | 408..500) | Failure::TooManyRedirects(_)) => {
+                    Robots::default()
+                }
                 Err(private @ Failure::Private(_)) if trail.hops.len() == 1 => return Err(private),
                 Err(cause) => return Err(Failure::RobotsUnavailable(Box::new(cause))),
             };

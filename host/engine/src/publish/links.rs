@@ -86,8 +86,12 @@ pub fn without_targets(markdown: &str) -> impl Iterator<Item = &str> {
 
 /// The addresses of the pictures, found as roughly as [`without_targets`] finds links.
 pub fn image_targets(markdown: &str) -> impl Iterator<Item = &str> {
-    let images = markdown.split("![").skip(1);
-    images.filter_map(|rest| rest.split_once("](")?.1.split([')', ' ', '\n']).next())
+    let marks = memchr_iter(b'!', markdown.as_bytes());
+    let mut starts = marks.filter(|at| markdown[at + 1..].starts_with('[')).peekable();
+    std::iter::from_fn(move || {
+        Some(starts.next()?..starts.peek().copied().unwrap_or(markdown.len()))
+    })
+    .filter_map(|image| markdown[image].split_once("](")?.1.split([')', ' ', '\n']).next())
 }
 
 /// The pieces of Markdown that two fetches of one page share: all but the random values, such as
