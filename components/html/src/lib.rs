@@ -40,6 +40,7 @@ mod nesting;
 mod node_set;
 mod parser;
 pub mod scan;
+mod shadow;
 mod shortcut;
 mod sink;
 mod svg;

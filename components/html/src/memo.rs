@@ -8,7 +8,7 @@ use crate::{Document, scan};
 const SLOTS: usize = 1024;
 
 thread_local! {
-    static KNOWN: [Cell<(u64, u32)>; SLOTS] = const { [const { Cell::new((0, 0)) }; SLOTS] };
+    static KNOWN: [Cell<(u64, u64)>; SLOTS] = const { [const { Cell::new((0, 0)) }; SLOTS] };
 }
 
 /// Tells one `read` from another.
@@ -21,7 +21,7 @@ pub enum Reading {
 }
 
 #[inline(always)]
-pub fn recall(kind: Reading, document: &Document, value: &str, read: impl Fn(&str) -> u32) -> u32 {
+pub fn recall(kind: Reading, document: &Document, value: &str, read: impl Fn(&str) -> u64) -> u64 {
     let hash = hash(kind as u8, document.with_slack(value), value.len());
     let at = (hash >> 32) as usize % SLOTS;
     let (known, found) = KNOWN.with(|known| known[at].get());

@@ -175,7 +175,10 @@ impl TreeSink for Sink {
         self.newest.set(id);
         match name.local {
             local_name!("form") => self.bar(nesting::IN_FORM),
-            local_name!("template") => self.bar(nesting::TANGLED),
+            local_name!("template") => {
+                self.bar(nesting::TANGLED);
+                self.document.borrow_mut().templates.push(id);
+            }
             _ => {}
         }
         let ns = match name.ns {

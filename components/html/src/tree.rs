@@ -147,6 +147,7 @@ pub struct Document {
     pub(crate) source: String,
     /// Strings that the source lacks, such as decoded text. Their spans start past its end.
     extra: String,
+    pub(crate) templates: Vec<NodeId>,
 }
 
 impl Document {
@@ -155,7 +156,8 @@ impl Document {
         let mut nodes = Nodes(Vec::with_capacity(source.len() / 48 + 16));
         nodes.push(Tag::Document, Span::default(), Span::default());
         let attrs = Vec::with_capacity(source.len() / 64);
-        Self { nodes, attrs, extra: String::with_capacity(source.len() / 16), source }
+        let extra = String::with_capacity(source.len() / 16);
+        Self { nodes, attrs, extra, source, templates: Vec::new() }
     }
 
     /// The text that was parsed.

@@ -5,11 +5,13 @@
 use crate::traits::*;
 
 #[rustfmt::skip]
-const GROUPS: &[(u32, &[&str])] = &[
-    (HIDDEN, &[
-        "hidden", "d-none", "is-hidden", "sr-only", "visually-hidden", "visuallyhidden",
-        "screen-reader-text", "screen-reader-only", "show-for-sr",
+const GROUPS: &[(u64, &[&str])] = &[
+    (HIDDEN, &["hidden", "d-none", "is-hidden"]),
+    (HIDDEN | SPOKEN, &[
+        "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only",
+        "show-for-sr",
     ]),
+    (SPOKEN, &["a-offscreen"]),
     (REVEALED, &[
         "sm:block", "md:block", "lg:block", "xl:block", "sm:flex", "md:flex", "lg:flex", "xl:flex",
         "sm:grid", "md:grid", "lg:grid", "sm:inline", "md:inline", "lg:inline", "sm:table-cell",
@@ -18,12 +20,14 @@ const GROUPS: &[(u32, &[&str])] = &[
         "tab-content", "tabcontent", "tabbed-content", "sd-tab-content",
     ]),
     (BLOCK, &["block", "d-block"]),
-    (SPACED, &["inline-block", "badge", "btn", "button", "chip", "pill", "classifier"]),
+    (SPACED, &["inline-block", "badge", "btn", "button", "chip", "pill", "classifier", "selected-value"]),
     // Unlike the plain `visually-hidden`, these hold words that the sentence needs, such as "Warning".
     (SPACED, &["govuk-visually-hidden", "nhsuk-u-visually-hidden"]),
     (ROW | SPACED, &["flex", "inline-flex", "d-flex", "grid"]),
-    (TAB_LIST, &["nav-tabs", "nav-pills", "tabbed-labels", "tabs", "tab-list", "tabs-nav", "tab-nav"]),
-    (PANEL, &["tab-pane", "tab-panel", "tabpanel", "tabs-panel", "tabbed-block"]),
+    (TAB_LIST, &[
+        "nav-tabs", "nav-pills", "tabbed-labels", "tabs", "tab-list", "tabs-nav", "tab-nav", "w-tab-menu",
+    ]),
+    (PANEL, &["tab-pane", "tab-panel", "tabpanel", "tabs-panel", "tabbed-block", "w-tab-pane"]),
     (MATH, &[
         "katex", "katex-display", "mwe-math-element", "MathJax", "MathJax_Preview", "MathJax_Display",
         "MathJax_SVG", "MathJax_SVG_Display", "MathJax_CHTML", "MJXc-display", "hurmet-tex",
@@ -32,7 +36,7 @@ const GROUPS: &[(u32, &[&str])] = &[
     (CALLOUT, &[
         "admonition", "admonitionblock", "callout", "alert", "markdown-alert", "theme-admonition",
         "notecard", "custom-block", "starlight-aside", "notice--warning", "notice--danger",
-        "notice--info", "book-hint",
+        "notice--info", "book-hint", "confluence-information-macro",
     ]),
     (TITLED_CALLOUT, &["note", "tip", "warning", "caution", "important"]),
     (CALLOUT_TITLE, &[
@@ -56,9 +60,16 @@ const GROUPS: &[(u32, &[&str])] = &[
         "copy-button", "copybtn", "copy-btn", "btn-copy", "copy-code-button", "clipboard-button",
         "copy-to-clipboard", "mw-editsection", "material-icons", "material-symbols-outlined",
         "hover-container", "twoslash-popup-container", "viewcode-link", "elementor-tab-mobile-title",
-        "hideme",
+        "hideme", "w-condition-invisible", "menu-item-price-bottom", "ltx_note_mark", "ltx_tag_note",
     ]),
-    (OVERLAY, &["toolbar", "meta", "ttc"]),
+    (CONDITIONAL, &[
+        "toolbar", "meta", "ttc", "price__regular", "price__sale", "price__badge-sale",
+        "price__badge--sale", "price__badge-sold-out", "price__badge--sold-out", "ssr-variant",
+    ]),
+    (STRUCK, &["line-through", "text-decoration-line-through", "a-text-strike", "compare-at-price"]),
+    (TICKED, &["checkbox-on"]),
+    (UNTICKED, &["checkbox-off"]),
+    (SIDE_NOTE, &["ltx_note_outer", "sidenote", "marginnote"]),
     (PERMALINK, &[
         "headerlink", "permalink", "anchor", "hash-link", "header-anchor", "anchor-link",
         "heading-anchor", "anchorjs-link",
@@ -101,7 +112,7 @@ static TABLE: [(u8, u8); SLOTS] = {
 
 /// The traits of all the names in a `class` attribute.
 #[inline]
-pub fn traits(list: &str) -> u32 {
+pub fn traits(list: &str) -> u64 {
     let (mut all, mut rest) = (CLASSED, list.as_bytes());
     while !rest.is_empty() {
         let length = name_length(rest);
@@ -130,7 +141,7 @@ fn name_length(bytes: &[u8]) -> usize {
 }
 
 #[inline]
-fn of(name: &[u8]) -> u32 {
+fn of(name: &[u8]) -> u64 {
     let mut at = slot(name);
     while let (group @ 1.., index) = TABLE[at] {
         let (traits, names) = GROUPS[usize::from(group) - 1];

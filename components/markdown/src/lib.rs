@@ -9,6 +9,7 @@ mod math;
 mod output;
 mod traits;
 mod tree;
+mod visibility;
 mod writer;
 
 use sitesheaf_html::{Document, NodeId, NodeSet};
@@ -16,7 +17,7 @@ use url::Url;
 
 pub use join::Joiner;
 pub use output::{Block, Shape};
-pub use traits::is_invisible;
+pub use visibility::is_invisible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {

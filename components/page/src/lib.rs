@@ -114,11 +114,13 @@ fn run(
 
 /// Fails with the media type of bytes that are not HTML.
 fn read(body: Vec<u8>, content_type: Option<&str>) -> Result<Document, String> {
-    match kind::other_than_html(&body, content_type) {
-        Some(kind) => Err(kind),
-        None if kind::is_xhtml(&body, content_type) => Ok(parse_xhtml(decode(body, content_type))),
-        None => Ok(parse(decode(body, content_type))),
-    }
+    let mut document = match kind::other_than_html(&body, content_type) {
+        Some(kind) => return Err(kind),
+        None if kind::is_xhtml(&body, content_type) => parse_xhtml(decode(body, content_type)),
+        None => parse(decode(body, content_type)),
+    };
+    document.show_shadow_trees();
+    Ok(document)
 }
 
 fn absent(absence: Absence) -> Page {

@@ -73,6 +73,10 @@ impl Writer<'_> {
         }
         let (number, sign, tight, first) = item;
         self.contain(node, Container::Item { number, sign, tight, first, task: None }, Exit::Item);
+        // Confluence's tasks.
+        if self.document.has_attr(node, "data-inline-task-id") {
+            self.out.check_box(self.document.has_class(node, "checked"));
+        }
     }
 
     /// For an item that is written as something else. The next one starts a list afresh.

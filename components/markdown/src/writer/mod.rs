@@ -20,8 +20,9 @@ use sitesheaf_html::{Document, Edge, NodeId, NodeSet, Tag};
 use crate::bytes::is_blank;
 use crate::join::Joiner;
 use crate::output::{Block, Container, Mark, Output};
-use crate::traits::{self, Traits, is_invisible_with};
+use crate::traits::{self, Traits};
 use crate::tree::{is_bare, number, text_is};
+use crate::visibility::is_invisible_with;
 use crate::{Options, math};
 
 /// What is owed when an element ends.
@@ -35,7 +36,8 @@ enum Exit {
     List,
     Item,
     Note,
-    Quotation,
+    /// The mark that closes a quotation or a side note.
+    Text(&'static str),
     Row(Option<NodeId>),
     KeptLines,
 }
@@ -192,6 +194,12 @@ impl<'a> Writer<'a> {
         } else {
             self.keep_apart(node, tag, traits);
         }
+        if traits.has(traits::TICKED | traits::UNTICKED) {
+            self.out.check_box(traits.has(traits::TICKED));
+        }
+        if traits.has(traits::STRUCK) && matches!(tag, Tag::Span | Tag::P) {
+            self.mark(node, Mark::Strike);
+        }
         if traits.has(traits::CALLOUT_TITLE) {
             self.title(node);
         }
@@ -257,6 +265,12 @@ impl<'a> Writer<'a> {
                 self.image(node);
                 return Step::Over;
             }
+            Span if traits.has(traits::SIDE_NOTE) && !text_is(document, node, 0, str::is_empty) => {
+                self.out.text(" (");
+                self.exits.push((node, Exit::Text(")")));
+            }
+            Span if traits.has(traits::RAISED) => self.script(node, Sup),
+            Span if traits.has(traits::LOWERED) => self.script(node, Sub),
             Span if traits.has(traits::BOLD) && self.out.line().is_none() => {
                 self.mark(node, Mark::Strong)
             }
@@ -289,7 +303,7 @@ impl<'a> Writer<'a> {
             Input => self.out.space(),
             Q => {
                 self.out.text("“");
-                self.exits.push((node, Exit::Quotation));
+                self.exits.push((node, Exit::Text("”")));
             }
             Rt => return Step::Over,
             Td | Th if self.out.line().is_some() => self.out.space(),
@@ -311,7 +325,7 @@ impl<'a> Writer<'a> {
             Exit::List => self.close_list(),
             Exit::Item => self.close_item(node, is_root),
             Exit::Note => self.close_note(),
-            Exit::Quotation => self.out.text("”"),
+            Exit::Text(text) => self.out.text(text),
         }
     }
 

@@ -6,9 +6,11 @@ use super::{Step, Writer};
 use crate::bytes::is_blank;
 use crate::traits::{self, Traits};
 use crate::tree::{elements, near, number, short_text};
+use crate::visibility::is_invisible;
 
 /// How many places of the grid each cell may bring, so that output grows in line with input.
 const PLACES_PER_CELL: usize = 32;
+const LONGEST_VALUE: usize = 200;
 
 struct Cell {
     node: NodeId,
@@ -45,7 +47,8 @@ impl Writer<'_> {
         }
         // A row with the file's name may come first.
         let is_listing = is_listing || cells.get(1).is_some_and(|c| c.column == 0 && is_gutter(c));
-        if is_listing || traits.has(traits::LAYOUT) || !self.is_data(&cells) {
+        let is_layout = traits.has(traits::LAYOUT) && !is_grid_of_values(document, &cells);
+        if is_listing || is_layout || !self.is_data(&cells) {
             self.block(table);
             return Step::Into;
         }
@@ -71,8 +74,7 @@ impl Writer<'_> {
             let row = cells.last().map_or(0, |last: &Cell| last.row + 1);
             // A dropped cell still holds its place.
             let own = document.children(line).filter(|&node| {
-                matches!(document.tag(node), Tag::Td | Tag::Th)
-                    && !traits::is_invisible(document, node)
+                matches!(document.tag(node), Tag::Td | Tag::Th) && !is_invisible(document, node)
             });
             cells.extend(own.enumerate().map(|(column, node)| Cell { node, row, column }));
         }
@@ -87,7 +89,7 @@ impl Writer<'_> {
         walk.next();
         while let Some(node) = walk.next_node() {
             match document.attr(node, "role").as_deref() {
-                _ if traits::is_invisible(document, node) => walk.skip_subtree(),
+                _ if is_invisible(document, node) => walk.skip_subtree(),
                 Some("cell" | "gridcell" | "columnheader" | "rowheader") => {
                     let (row, column) = match (cells.last(), std::mem::take(&mut starts_row)) {
                         (Some(last), false) => (last.row, last.column + 1),
@@ -210,6 +212,14 @@ impl Writer<'_> {
         let drawn = kept.flat_map(|node| document.classes(node)).find_map(sign);
         self.out.text(named.as_deref().or(drawn).unwrap_or_default());
     }
+}
+
+/// Help centres call every table a presentation, and some of theirs hold data.
+fn is_grid_of_values(document: &Document, cells: &[Cell]) -> bool {
+    let rows = || cells.chunk_by(|a, b| a.row == b.row).map(<[_]>::len);
+    rows().count() > 2
+        && rows().min() == rows().max()
+        && cells.iter().all(|cell| short_text(document, cell.node, LONGEST_VALUE).is_some())
 }
 
 fn budget(cells: &[Cell]) -> usize {

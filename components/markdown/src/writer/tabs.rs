@@ -9,6 +9,7 @@ use crate::bytes::push_collapsed;
 use crate::output::Mark;
 use crate::traits::{self, Traits};
 use crate::tree::{elements, next_element, short_text};
+use crate::visibility::is_invisible;
 
 /// How many nodes are looked at for one row's labels, and again for its panels.
 const REACH: usize = 400;
@@ -61,7 +62,7 @@ impl Writer<'_> {
         let mut words = String::new();
         let mut walk = document.walk(label);
         while let Some(node) = walk.next_node() {
-            if traits::is_invisible(document, node) {
+            if is_invisible(document, node) {
                 walk.skip_subtree();
             }
             words.push_str(if document.tag(node).is_block() { " " } else { document.text(node) });

@@ -26,6 +26,56 @@ fn listings_lose_their_frames() {
 }
 
 #[test]
+fn numbers_keep_their_meaning() {
+    let dawn = |state: &str| {
+        format!(
+            "<div class='price {state}'><div class=price__regular>$4</div><div class=price__sale><s>$6</s> $4</div>\
+             <span class=price__badge-sold-out>Sold out</span></div>"
+        )
+    };
+    check(&[
+        ("<span class=a-offscreen>$24.99</span><span aria-hidden=true>$24.99</span>", "$24.99"),
+        (
+            "<span aria-hidden=true>$24<sup>99</sup></span><span class=sr-only>$24.99</span>",
+            "$24.99",
+        ),
+        ("<span class=sr-only>3 new</span><span aria-hidden=true>12</span>", "12"),
+        ("<span>3</span><span class=sr-only>/</span><span>4</span>", "3/4"),
+        ("<span class=line-through>$120</span> $89", "~~$120~~ $89"),
+        ("<p style='text-decoration: line-through'>Old</p>New", "~~Old~~\n\nNew"),
+        ("10<span style='vertical-align:super'>6</span>", "10<sup>6</sup>"),
+        (&dawn("price--on-sale"), "~~$6~~ $4"),
+        (&dawn("price--sold-out"), "$4\n\nSold out"),
+    ]);
+}
+
+#[test]
+fn site_builders_and_wikis() {
+    check(&[
+        (
+            "<p class=ssr-variant>A</p><p class=ssr-variant>A</p><p class=ssr-variant>B</p>",
+            "A\n\nB",
+        ),
+        (
+            "<ul><li data-inline-task-id=1 class=checked>a<li><i role=checkbox aria-checked=false></i>b</ul>",
+            "- [x] a\n- [ ] b",
+        ),
+        (
+            "<div class=w-tab-menu><a>A</a><a>B</a></div><p class=w-tab-pane>a<p class=w-tab-pane>b",
+            "**A**\n\na\n\n**B**\n\nb",
+        ),
+        (
+            "12<sup class=ltx_note_mark>1</sup><span class=ltx_note_outer>Or so.</span> hours",
+            "12 (Or so.) hours",
+        ),
+        (
+            "<table role=presentation><tr><td><b>a</b><td><b>b</b><tr><td>c<td><tr><td>e<td>f</table>",
+            "| **a** | **b** |\n| --- | --- |\n| c | |\n| e | f |",
+        ),
+    ]);
+}
+
+#[test]
 fn panels_and_boxes() {
     check(&[
         (

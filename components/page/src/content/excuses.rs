@@ -24,7 +24,10 @@ impl Outline<'_> {
         match block.tag {
             _ if self.is_row_of_tabs(block) => true,
             Dialog | Search | Button => false,
-            Aside => role == Role::Unknown && self.is_authors_aside(position),
+            Aside => {
+                role == Role::Unknown
+                    && (self.is_authors_aside(position) || self.dates_an_entry(position))
+            }
             Nav => self.answers_a_question(position),
             Td | Th => self.lies_in_a_data_table(position),
             Footer if matches!(parent, Blockquote | Figure) => true,
@@ -104,12 +107,17 @@ impl Outline<'_> {
 
     /// The title of a post or a card, or the date of one entry among several.
     fn heads_an_entry(&self, header: usize) -> bool {
-        let Block { node, parent, .. } = self.blocks[header];
-        let tag = self.blocks[parent].tag;
-        if self.title(header).is_some() {
-            return tag == Tag::Article || self.lies_in_a_card(header);
+        if self.title(header).is_none() {
+            return self.dates_an_entry(header);
         }
+        self.blocks[self.blocks[header].parent].tag == Tag::Article || self.lies_in_a_card(header)
+    }
+
+    fn dates_an_entry(&self, position: usize) -> bool {
+        let Block { node, parent, tag: own, .. } = self.blocks[position];
+        let tag = self.blocks[parent].tag;
         matches!(tag, Tag::Article | Tag::Section)
+            && (own == Tag::Header || position == parent + 1)
             && self.document.descendants(node).take(16).any(|it| self.document.tag(it) == Tag::Time)
             && self.neighbours(parent).any(|other| self.blocks[other].tag == tag)
     }

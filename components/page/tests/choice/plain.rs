@@ -235,3 +235,20 @@ fn tabs_in_a_nav_keep_their_labels() {
         ["a", "b"].map(panel).concat()
     ));
 }
+
+#[test]
+fn a_changelog_keeps_the_versions_beside_its_entries() {
+    let entry = "<section><aside>Keep <time>March</time></aside><ul><li>Keep</ul></section>";
+    assert_chosen(&format!("<main><h1>Keep</h1>{entry}{entry}</main><aside>Drop</aside>"));
+}
+
+#[test]
+fn declared_shadow_trees_show_with_their_slots_filled() {
+    let inner =
+        "<x-sum><template shadowrootmode=open>$<slot></slot></template><slot>0</slot></x-sum>";
+    let html = format!(
+        "<x-plan><template shadowrootmode=open><h1><slot name=t></slot></h1><p>{inner} a <slot name=u>month</slot>\
+         </template>9<b slot=t>Pro</b></x-plan><template><p>Unused</template>"
+    );
+    assert_eq!(markdown(&html), "# **Pro**\n\n$9 a month\n");
+}
