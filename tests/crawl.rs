@@ -190,7 +190,17 @@ fn calendars_and_catch_alls_of_any_shape_end() {
 fn empty_calendars_with_grids_and_in_other_languages_end() {
     const MONTHS: [&str; 4] = ["Januar", "März", "Juli", "Oktober"];
     const DAYS: [&str; 3] = ["Montag", "Dienstag", "Freitag"];
-    let pages: [fn(usize) -> String; 2] = [
+    let pages: [fn(usize) -> String; 5] = [
+        |n| format!("<p>{}<p>{}<p>{}", DAYS[n % 3], n % 30 + 1, MONTHS[n / 30 % 4]),
+        |n| {
+            format!(
+                "<h2>KW {}</h2><p>ab {}. {}",
+                n % 52 + 1,
+                n * 7 % 30 + 1,
+                MONTHS[n * 7 / 30 % 4]
+            )
+        },
+        |n| (1..=28 + n % 4).map(|day| format!("<p>keine Termine, {day}")).collect(),
         |n| format!("<h2>{}, {}. {} 2027</h2>", DAYS[n % 3], n % 31 + 1, MONTHS[n / 31 % 4]),
         |n| {
             let days = (32 - n % 7..32).chain(1..=28 + n % 4).chain(1..7).collect::<Vec<_>>();
@@ -204,7 +214,7 @@ fn empty_calendars_with_grids_and_in_other_languages_end() {
     for page in pages {
         let site = Server::site(0, move |request| {
             let n: usize = request.path["/events?from=".len()..].parse().unwrap();
-            let next = format!("<a href='/events?from={}'>{} »</a>", n + 1, MONTHS[(n + 1) % 4]);
+            let next = format!("<p><a href='/events?from={}'>{} »</a>", n + 1, MONTHS[(n + 1) % 4]);
             Reply::html(article("Termine", &format!("<p>Raum 5, bis 17 Uhr</p>{}{next}", page(n))))
         });
         Scratch::new()
@@ -317,7 +327,8 @@ fn a_list_and_its_first_page_are_one_if_they_say_the_same() {
 #[test]
 fn pages_that_differ_in_their_pictures_names_or_numbers_are_no_trap() {
     type Body = fn(usize) -> String;
-    let shapes: [(&str, Body); 5] = [
+    let shapes: [(&str, Body); 6] = [
+        ("/park?day=", |n| format!("<p>On 3 March 2025, {} people came</p>", 9 + n * n * 5 % 41)),
         ("/weather?day=", |n| format!("<p>High {} and low {}</p>", 10 + n * 7 % 20, n * 5 % 9)),
         ("/draw?week=", |n| format!("<p>Week {n}: {} {} {}</p>", n % 9, 20 + n % 7, 40 + n % 5)),
         ("/rota?day=", |n| format!("<p>On duty: {}</p>", ["Ana", "Bo", "Cy"][n % 3])),

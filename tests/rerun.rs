@@ -494,3 +494,26 @@ fn a_page_that_loses_its_records_gets_a_warning() {
     assert!(!dir.run(&line).exits(0).stderr.contains("warning"));
     dir.run(&line).exits(0).says("had records and now have none: 1");
 }
+
+#[test]
+fn an_exported_crawl_goes_on_with_its_queue() {
+    let site = Site::new("a b c d");
+    site.dir
+        .run(&format!("sheaf crawl {} --out out --max-pages 2 {}", site.server.base, PLACES[1]))
+        .says("2 saved");
+    site.dir.run("sheaf crawl --out out --resume --max-pages 9").exits(0).says("5 saved");
+}
+
+#[test]
+fn a_shared_job_fills_a_deleted_database_again() {
+    let site = Site::new("a b");
+    let line =
+        format!("sheaf bulk {} {} --track-changes --sink all.db", site.server.base, PLACES[1]);
+    for _ in 0..2 {
+        site.dir.run(&line).exits(0);
+        let db = rusqlite::Connection::open(site.dir.path("all.db")).unwrap();
+        assert_eq!(db.query_row("SELECT count(*) FROM pages", [], |row| row.get(0)), Ok(2));
+        drop(db);
+        std::fs::remove_file(site.dir.path("all.db")).unwrap();
+    }
+}

@@ -122,9 +122,11 @@ def test_a_page_whose_data_is_refused_tries_again_or_says_why(sheaf, site):
         site.pages[f"/{name}"] = shell(f"{script}.then(draw)")
         site.pages[f"/data/{name}?key=1"] = replies
     site.pages["/bare"] = shell("", "<script src=/app.js></script>")
-    urls = [site.url(path) for path in ["/busy", "/down", "/bare"]]
-    busy, down, bare = sheaf.batch(urls, flags=["--render=auto"])
-    assert "Busy" in busy
+    site.pages["/count"] = Reply(status=429, headers={"Retry-After": "3600"})
+    site.pages["/whole"] = article("Whole", "<script>fetch('/count')</script>")
+    urls = [site.url(path) for path in ["/whole", "/busy", "/down", "/bare"]]
+    whole, busy, down, bare = sheaf.batch(urls, flags=["--render=always", "--concurrency=1"])
+    assert "Whole" in whole and "Busy" in busy
     assert down == f"incomplete page: its request for {site.url('/data/down')} failed: http 503"
     assert bare.endswith("/app.js failed: http 404")
 

@@ -7,6 +7,7 @@ use sitesheaf_markdown::is_invisible;
 use url::Url;
 
 use crate::Absence;
+use crate::content::is_frame;
 use crate::landmarks::Landmarks;
 use crate::text::visible_line;
 
@@ -52,10 +53,15 @@ const MOUNT_IDS: &[&str] = &[
     "root", "app", "__next", "__nuxt", "___gatsby", "svelte", "q-app", "main", "content", "container",
     "application", "mount", "react-root", "app-root", "view", "results",
 ];
-/// Stems of the word in a few languages.
 #[rustfmt::skip]
 const LOADING: &[&str] = &[
-    "loading", "laden", "lädt", "charge", "carga", "caric", "carreg", "ładow", "загруз", "読み込", "加载", "로딩",
+    "loading", "wird geladen", "lädt", "laden.", "laden…", "chargement", "cargando", "caricamento",
+    "carregando", "ładowanie", "загрузка", "読み込み中", "加载中", "正在加载", "로딩",
+];
+#[rustfmt::skip]
+const REDIRECTING: &[&str] = &[
+    "you are not redirected", "you are being redirected", "you will be redirected",
+    "you should be redirected",
 ];
 
 fn mentions(text: &str, phrases: &[&str]) -> bool {
@@ -155,7 +161,8 @@ pub fn is_script_shell(page: &Landmarks, shown: u32) -> bool {
     let runs = |kind: &str| kind.is_empty() || kind == "module" || kind.ends_with("javascript");
     let document = page.document;
     let has_scripts = || {
-        page.scripts().any(|(kind, _)| runs(&kind)) || document.has_attr(document.body(), "onload")
+        page.scripts().any(|(kind, _)| runs(&kind))
+            || document.attr(document.body(), "onload").is_some_and(|it| it.contains("location"))
     };
     if shown > LARGEST_FRAME || !has_scripts() {
         return false;
@@ -187,8 +194,7 @@ fn only_placeholders(document: &Document) -> Option<bool> {
         let tag = document.tag(node);
         if tag.is_block() && !line.is_empty() {
             let words = std::mem::take(&mut line).trim().to_lowercase();
-            let is_prose =
-                matches!(tag, Tag::P | Tag::Li | Tag::Pre | Tag::Td) && edge == Edge::Close(node);
+            let is_prose = matches!(tag, Tag::P | Tag::Li | Tag::Td) && edge == Edge::Close(node);
             if is_placeholder(&words) {
                 has_any |= !words.starts_with("skip");
             } else if is_prose && !words.is_empty() {
@@ -197,13 +203,14 @@ fn only_placeholders(document: &Document) -> Option<bool> {
                 own += words.len();
             }
         }
-        if own > LONGEST_NAME {
+        if own > LONGEST_NAME || matches!(tag, Tag::Pre | Tag::Code) {
             return None;
         } else if edge == Edge::Open(node) {
             line.push_str(document.text(node));
             if matches!(tag, Tag::Nav | Tag::Footer)
                 || is_invisible(document, node)
-                || is_notice(document, node)
+                || tag.is_block() && is_frame(document, node)
+                || document.attr(node, "id").is_some_and(|id| id == "blazor-error-ui")
             {
                 has_any |= tag == Tag::Noscript;
                 walk.skip_subtree();
@@ -213,25 +220,12 @@ fn only_placeholders(document: &Document) -> Option<bool> {
     Some(has_any)
 }
 
-/// A box that stands over the page, to ask for consent or to report an app's crash.
-fn is_notice(document: &Document, node: NodeId) -> bool {
-    let is_named = |name: &str| {
-        let name = name.to_ascii_lowercase();
-        mentions(&name, &["cookie", "consent", "gdpr"]) || name == "blazor-error-ui"
-    };
-    document.tag(node) == Tag::Dialog
-        || matches!(document.tag(node), Tag::Div | Tag::Aside | Tag::Section)
-            && document.raw_attrs(node).any(|attr| match attr {
-                ("role", role) => role.ends_with("dialog"),
-                ("id" | "class", name) => is_named(name),
-                _ => false,
-            })
-}
-
 fn is_placeholder(line: &str) -> bool {
     let asks = ["enable", "require", "disabled", "need", "turn on", "activ", "aktiv"];
-    let loads = (line.ends_with('…') || line.ends_with("...")) && mentions(line, LOADING);
-    let waits = line.starts_with("please wait") || mentions(line, &["redirecting", "redirected"]);
+    let loads = (line.ends_with('…') || line.ends_with("..."))
+        && LOADING.iter().any(|word| line.starts_with(word));
+    let waits = ["please wait", "redirecting"].iter().any(|start| line.starts_with(start))
+        || mentions(line, REDIRECTING);
     let is_unfilled = line.starts_with("{{") && line.ends_with("}}");
     line == "loading"
         || is_unfilled

@@ -29,6 +29,7 @@ mod wording;
 
 pub use model::Model;
 pub use outline::Outline;
+pub use roles::is_frame;
 use sitesheaf_html::{NodeId, NodeSet};
 
 /// What to write: each of `roots` in turn, less the subtrees in `dropped`.

@@ -40,6 +40,11 @@ pub(super) fn of(document: &Document, node: NodeId, tag: Tag) -> Role {
     })
 }
 
+/// Whether an element is a menu, a dialog or a cookie banner.
+pub fn is_frame(document: &Document, node: NodeId) -> bool {
+    of(document, node, document.tag(node)) == Role::Frame
+}
+
 pub(super) fn without_id(document: &Document, node: NodeId) -> Role {
     by_markup(document, node, document.tag(node), || true)
 }

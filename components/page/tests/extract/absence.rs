@@ -110,6 +110,10 @@ fn short_pages_that_use_the_same_words_are_ordinary() {
         "<h1>Ann Lee</h1><ul><li>Painter<li>Leeds</ul><div id=app></div>",
         "<h1>Cookies</h1><div class=cookie-policy><p>We set none.</div>",
         "<h1>Status 301</h1><p>A page has moved.<p>Readers are redirected.",
+        "<h1>Route 12</h1><p>Buses are redirected via Mill Lane on Sunday.",
+        "<p>Unser Laden öffnet bald…",
+        "<h1>Print a name</h1><pre>{{ user.name }}</pre>",
+        "<div class='post tag-consent'><p>We asked first.</div><div id=app></div>",
         "<h1>Loading bay</h1><p>Loading is from six.",
     ] {
         assert!(content(&format!("{html}<script src=a.js></script>")).is_ok(), "{html}");

@@ -190,7 +190,7 @@ impl Api {
             && status.phase() == Phase::Finished
             && (status.admitted, status.saved) == (1, 1)
         {
-            warnings.push("no link was in scope: a crawl stays at or below its first page's path, unless `crawlEntireDomain` is true");
+            warnings.push("the first page led to no other within the crawl's bounds, which without `crawlEntireDomain` include that page's path");
         }
         Job {
             id: status.name[PREFIX.len()..].into(),

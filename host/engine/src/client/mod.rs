@@ -287,7 +287,7 @@ impl Client {
                 Ok(answer) => Robots::parse(&answer.body, &self.user_agent_for(url)),
                 Err(Failure::Status(429)) => Robots::withheld(),
                 // A 407 is the proxy's answer, and not the site's.
-                Err(Failure::Status(..407 | 408..500) | Failure::TooManyRedirects(_)) => {
+                Err(Failure::Status(..=406 | 408..500) | Failure::TooManyRedirects(_)) => {
                     Robots::default()
                 }
                 Err(private @ Failure::Private(_)) if trail.hops.len() == 1 => return Err(private),

@@ -56,7 +56,9 @@ impl Client {
         };
         let Response { status, headers, body } = self.network.fetcher.fetch(request).await?;
         self.credentials().receive(&url, &headers);
-        if let (429 | 503, Some(pause)) = (status.as_u16(), self.retry_after(&headers)) {
+        if let (429 | 503, Some(pause)) =
+            (status.as_u16(), self.retry_after(&headers).filter(|_| is_navigation))
+        {
             self.network.pacer.pause(address::host(&url), pause).await;
         }
         let memory =

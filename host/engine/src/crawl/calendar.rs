@@ -96,10 +96,6 @@ pub fn may_be_date(word: &str) -> bool {
         || word.split(['-', '/']).all(is_day_or_year)
 }
 
-/// Whether a word is surely part of a date, and so the words around it probably are.
-pub fn marks_a_date(word: &str) -> bool {
-    word.split(['-', '/', '.']).any(|part| year(part).is_some())
-        || is_month_name(word)
-        || among(DAYS, word)
-        || among(UNITS, word)
+pub fn is_date_name(word: &str) -> bool {
+    is_month_name(word) || among(DAYS, word)
 }

@@ -1,80 +1,84 @@
-//! Whether a dated page says anything that the page before it did not, besides its date.
+//! Whether a dated page says anything that the pages before it did not, besides its date.
 //!
 //! Small numbers and capitalised words are what an empty calendar varies, and also what a table of
-//! temperatures or a list of members does. What tells them apart is where they stand.
+//! temperatures or a list of members does. But a calendar's numbers count on from page to page, and its
+//! names stand beside them.
 
 use std::collections::HashSet;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::calendar::{marks_a_date, may_be_date};
+use super::calendar::{is_date_name, may_be_date};
 
-/// A date reaches this many words from its year, month or day.
-const DATE_WORDS: usize = 3;
-/// In a month's grid, the number of the next week is this many numbers on.
-const GRID_WIDTH: usize = 8;
-
-/// A bit for each word that may be a date, in its place.
-#[derive(Clone, Copy, Default)]
-pub struct Words([u64; 16]);
-
-impl Words {
-    fn bit(hash: u64) -> (usize, u64) {
-        (hash as usize / 64 % 16, 1 << (hash % 64))
-    }
-
-    fn insert(&mut self, hash: u64) {
-        let (at, bit) = Self::bit(hash);
-        self.0[at] |= bit;
-    }
-
-    pub fn includes(&self, other: &Self) -> bool {
-        self.0.iter().zip(other.0).all(|(own, other)| other & !own == 0)
-    }
+/// The bits from `low` to `high`.
+const fn span(low: u32, high: u32) -> u64 {
+    (u64::MAX >> (63 - high)) & (u64::MAX << low)
 }
 
-/// A page's words that may be dates, and those of them that are not.
+const FIRST_DAYS: u64 = span(1, 7);
+const LAST_DAYS: u64 = span(22, 31);
+/// Where months and weeks start again.
+const YEAR_ENDS: u64 = span(12, 12) | span(52, 53);
+
+/// A page's words that may be dates: a bit for each number, and for each name by its hash.
+#[derive(Clone, Copy, Default)]
+pub struct Words {
+    numbers: u64,
+    names: [u64; 8],
+}
+
+/// All those words, and those of them that the page itself does not show to be dates.
 #[derive(Default)]
 pub struct Reading {
     pub all: Words,
-    pub facts: Words,
+    unexplained: Words,
+}
+
+impl Words {
+    fn insert(&mut self, word: &str) {
+        if word.starts_with(char::is_numeric) {
+            let numbers = word.split(['-', '/']).filter_map(|it| it.parse().ok());
+            self.numbers |=
+                numbers.filter_map(|it| 1u64.checked_shl(it)).fold(0, |all, it| all | it);
+        } else {
+            let hash = xxh3_64(word.as_bytes());
+            self.names[hash as usize / 64 % 8] |= 1 << (hash % 64);
+        }
+    }
 }
 
 impl Reading {
     /// `labels` are words that are known to be dates, such as those of the link to the next page.
     pub fn of<'a>(pieces: impl Iterator<Item = &'a str>, labels: &HashSet<&str>) -> Self {
-        let (mut reading, mut place) = (Self::default(), 0);
-        // Each small number, with its hash unless it is part of a date.
-        let mut numbers = Vec::<(u8, Option<u64>)>::new();
-        for cell in pieces.flat_map(|it| it.split(['\n', '|', ':'])) {
-            let words: Vec<_> = words(cell).collect();
-            for (at, word) in words.iter().enumerate() {
-                if !may_be_date(word) {
-                    place = xxh3_64(word.as_bytes());
-                    continue;
-                }
-                let hash = xxh3_64_with_seed(word.as_bytes(), place);
-                reading.all.insert(hash);
-                let mut near =
-                    words.iter().take(at + DATE_WORDS + 1).skip(at.saturating_sub(DATE_WORDS));
-                let is_date = labels.contains(word) || near.any(|it| marks_a_date(it));
-                match (word.parse(), (!is_date).then_some(hash)) {
-                    (Ok(number), fact) => numbers.push((number, fact)),
-                    (_, Some(fact)) => reading.facts.insert(fact),
-                    _ => {}
-                }
-            }
-        }
-        for (at, &(number, fact)) in numbers.iter().enumerate() {
-            let mut near =
-                numbers.iter().take(at + GRID_WIDTH + 1).skip(at.saturating_sub(GRID_WIDTH));
-            // A grid's rows and weeks can begin or end with a lone number, where the count starts again.
-            let counts_on = |other: u8| other.abs_diff(number) == 1 || other == 1 && number >= 28;
-            if let Some(fact) = fact.filter(|_| number > 1 && !near.any(|it| counts_on(it.0))) {
-                reading.facts.insert(fact);
+        let (mut reading, words) = (Self::default(), Vec::from_iter(pieces.flat_map(words)));
+        let is_number = |at: usize| {
+            words.get(at).is_some_and(|it| it.starts_with(char::is_numeric) && may_be_date(it))
+        };
+        for (at, word) in words.iter().enumerate().filter(|(_, word)| may_be_date(word)) {
+            reading.all.insert(word);
+            let is_beside_number = is_number(at.wrapping_sub(1)) || is_number(at + 1);
+            if !(labels.contains(word) || is_date_name(word) || !is_number(at) && is_beside_number)
+            {
+                reading.unexplained.insert(word);
             }
         }
         reading
+    }
+
+    /// Two pages are compared with, since a crawl goes through a calendar both ways at once.
+    pub fn has_news(&self, [last, earlier]: &[Words; 2]) -> bool {
+        let (own, before) = (self.all.numbers, last.numbers | earlier.numbers);
+        let if_any = |these: u64, then: u64| if before & these == 0 { 0 } else { then };
+        let steps = |numbers: u64, step: u32| numbers << step | numbers >> step;
+        let expected = span(0, 1)
+            | before
+            | steps(before | own, 1)
+            | steps(before, 7)
+            | if_any(LAST_DAYS, FIRST_DAYS)
+            | if_any(FIRST_DAYS, LAST_DAYS | YEAR_ENDS);
+        let mut names = self.unexplained.names.iter().zip(last.names).zip(earlier.names);
+        self.unexplained.numbers & !expected != 0
+            || names.any(|((own, last), earlier)| own & !(last | earlier) != 0)
     }
 }
 

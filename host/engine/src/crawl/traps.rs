@@ -3,7 +3,7 @@
 //! Size alone never makes a trap, since a catalogue can have any number of pages. What does is that
 //! page after page says nothing new, and leads nowhere new.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use url::{Position, Url};
@@ -53,18 +53,18 @@ pub struct Traps {
 struct Calendar {
     pages: u32,
     last_signature: u64,
-    last_words: Words,
-    /// How many pages in a row had that signature, and no fact that the one before lacked.
+    last_words: [Words; 2],
+    /// How many pages in a row had that signature, and no news.
     same: u32,
 }
 
 impl Calendar {
     fn add(&mut self, signature: u64, reading: &Reading) {
-        let repeats = signature == self.last_signature && self.last_words.includes(&reading.facts);
+        let repeats = signature == self.last_signature && !reading.has_news(&self.last_words);
         *self = Self {
             pages: self.pages + 1,
             last_signature: signature,
-            last_words: reading.all,
+            last_words: [reading.all, self.last_words[0]],
             same: if repeats { self.same + 1 } else { 1 },
         };
     }
@@ -176,7 +176,7 @@ fn reading(page: &Outcome, own_family: u64) -> Reading {
 fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
     let saved = page.result.as_ref().ok();
     let (title, content) = saved.map_or(("", ""), |saved| (&saved.page.title, &saved.page.content));
-    let mut hash = Hash::new();
+    let (mut hash, mut unmasked) = (Hash::new(), BTreeSet::new());
     hash.update(page.task.url[..Position::BeforePath].as_bytes());
     for piece in
         without_targets(content).chain([title]).chain(page.links.iter().map(|link| &*link.text))
@@ -185,8 +185,10 @@ fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
             hash.update(piece.as_bytes());
             continue;
         };
-        words(piece).filter(|word| !masked(word)).for_each(|word| hash.update(word.as_bytes()));
+        unmasked.extend(words(piece).filter(|word| !masked(word)));
     }
+    // Each word once, since a longer month says "No events" more often.
+    unmasked.iter().for_each(|word| hash.update(word.as_bytes()));
     // A picture's query often only defeats caches.
     image_targets(content)
         .filter_map(|it| it.split('?').next())

@@ -252,7 +252,7 @@ impl<'a> Visit<'a> {
                     return Ok(read);
                 }
             }
-            let page = Relayed { status, headers: headers.clone(), body };
+            let page = Relayed { status, headers: headers.clone(), body: body.clone() };
             let rendered = renderer.render(client, self.trail.end(), page).await?;
             if rendered.url != *self.trail.end() {
                 self.go_on(rendered.url.as_str()).await?;
@@ -268,8 +268,14 @@ impl<'a> Visit<'a> {
             }
             read.page.products = rendered.products;
             if let Some(failure) = rendered.missed.and_then(|it| incompleteness(&read.page, it)) {
-                self.links = read.page.links;
-                return Err(failure.into());
+                let served = Source { content_type: served_as.clone(), body, ..Source::default() };
+                // A page that came with its content did not need what it missed.
+                if read.page.absence.is_some()
+                    || parser.page(served, options).await?.absence.is_some()
+                {
+                    self.links = read.page.links;
+                    return Err(failure.into());
+                }
             }
             if options.links {
                 read.page.links.extend(routes(rendered.anchors));

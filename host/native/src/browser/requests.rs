@@ -21,6 +21,8 @@ const MAX_NAVIGATIONS: u32 = 20;
 /// Further tries of a page's own request that is refused as too fast.
 const RATE_RETRIES: u32 = 6;
 const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
+/// A request that is put off for longer is more likely a counter with a quota than the content.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const KEPT_BYTES: usize = 64 << 20;
 const KEPT_TIME: Duration = Duration::from_secs(300);
 /// They describe the bytes on the wire, which the browser does not get.
@@ -262,7 +264,7 @@ impl<'a> Traffic<'a> {
                 _ => 0,
             };
             lock(&self.state).missed.insert(url.clone(), failure);
-            if tries >= allowed {
+            if tries >= allowed || wait.is_some_and(|it| it > LONGEST_WAIT) {
                 return answer;
             }
             tokio::time::sleep(wait.unwrap_or(FIRST_BACK_OFF * (1 << tries.min(4)))).await;

@@ -77,8 +77,12 @@ impl Graph {
     }
 
     pub fn seed(db: &Connection, url: &str) -> Result<()> {
-        db.prepare_cached("INSERT OR IGNORE INTO found (url, depth, score) VALUES (?, 0, 0)")?
-            .execute([url])
+        Self::add(db, url, 0)
+    }
+
+    pub fn add(db: &Connection, url: &str, depth: u32) -> Result<()> {
+        db.prepare_cached("INSERT OR IGNORE INTO found (url, depth, score) VALUES (?, ?, 0)")?
+            .execute((url, depth))
             .map(drop)
     }
 

@@ -161,10 +161,20 @@ impl Folder {
         Graph::replace(&self.db(), seeds, depth).sql()
     }
 
+    /// Adds URLs that such a crawl had yet to visit.
+    pub(crate) fn add_links<'a>(
+        &self,
+        mut urls: impl Iterator<Item = &'a str>,
+        depth: u32,
+    ) -> Result<(), Fatal> {
+        let db = self.db();
+        let change = db.unchecked_transaction().sql()?;
+        urls.try_for_each(|url| Graph::add(&db, url, depth)).and_then(|()| change.commit()).sql()
+    }
+
     /// Says that what a file sink has from `start` on may be this round's results.
     pub(crate) fn expect_sink(&self, path: &Path, start: u64) -> Result<(), Fatal> {
-        let add = "INSERT OR IGNORE INTO sinks SELECT ?, seq, ? FROM reported";
-        state::execute(&self.db(), add, (&*path.to_string_lossy(), start as i64))
+        sinks::expect(&self.db(), path, start)
     }
 
     /// Queues every URL that has no result. `fields` are the schema's, if the job has one.

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
 use rusqlite::{Connection, OptionalExtension};
+use sitesheaf_engine::crawl::Crawl;
 use sitesheaf_engine::seam::{Frontier, Room, Sink, Task};
-use sitesheaf_engine::shared::{PageSink, Phase, Record, mark};
+use sitesheaf_engine::shared::{PageSink, Phase, Record, Status, mark};
 use sitesheaf_engine::sources::Collector;
 use sitesheaf_engine::{Ending, Failure, Fatal, Outcome, Selection};
 use xxhash_rust::xxh3::xxh3_64;
@@ -22,7 +23,6 @@ use crate::stream::Feed;
 use crate::{Folder, Job, Kind, Needs, Opening, Sandbox, Seams, Summary, stores};
 
 const BATCH: usize = 128;
-const UNFINISHED_AT_ONCE: usize = 1 << 20;
 /// `asked` is the URL of the page's record. A URL with no record has no `body`.
 const SPOOL: &str = "CREATE TABLE spool (url TEXT PRIMARY KEY, place INTEGER, asked TEXT, is_saved INTEGER, body TEXT)";
 
@@ -159,12 +159,27 @@ impl SharedJob {
         job.record.finished |= is_finished;
         job.kind = kind;
         if let Some(crawl) = job.crawl() {
-            let mut seeds = self.seeds().await?;
-            seeds.extend(status.marked(mark::ROOT).filter_map(|root| root.parse().ok()));
-            // Records have no depth, so only a seed's links are surely within a limit.
-            folder.set_links(&seeds, crawl.max_depth.unwrap_or(1).max(1))?;
+            self.hand_over_crawl(crawl, &status, &folder).await?;
         }
         folder.close(&job).map(|summary| Summary { stopped: !is_finished, ..summary })
+    }
+
+    /// Gives a folder what it needs to go on with a crawl.
+    async fn hand_over_crawl(
+        &self,
+        crawl: &Crawl,
+        status: &Status,
+        folder: &Folder,
+    ) -> Result<(), Fatal> {
+        let mut seeds = self.seeds().await?;
+        seeds.extend(status.marked(mark::ROOT).filter_map(|root| root.parse().ok()));
+        // Records have no depth, so only a seed's links are surely within a limit.
+        let (depth, mut queued) = (crawl.max_depth.unwrap_or(1).max(1), pin!(self.unfinished()));
+        folder.set_links(&seeds, depth)?;
+        while let Some(urls) = queued.try_next().await? {
+            folder.add_links(urls.iter().map(|(_, url)| &**url), depth)?;
+        }
+        Ok(())
     }
 
     /// How long a file sink was before this round's first export to it. What a later export finds
@@ -186,18 +201,11 @@ impl SharedJob {
         const ADD: &str = "REPLACE INTO spool VALUES (?, ?, ?, ?, ?)";
         let spool = scratch_database(SPOOL).sql()?;
         // A crawl lists only the URLs that it has taken up.
-        let mut after = (!is_crawl).then_some(0);
-        while let Some(last) = after {
-            let urls = self.store.jobs.unfinished(&self.key(), last, UNFINISHED_AT_ONCE).await?;
-            after =
-                urls.last().map(|(index, _)| *index).filter(|_| urls.len() == UNFINISHED_AT_ONCE);
+        let mut unfinished = pin!(self.unfinished().take(if is_crawl { 0 } else { usize::MAX }));
+        while let Some(urls) = unfinished.try_next().await? {
+            let mut add = spool.prepare_cached(ADD).sql()?;
             for (index, url) in urls {
-                spool
-                    .prepare_cached(ADD)
-                    .and_then(|mut it| {
-                        it.execute((&url, 2 * index as i64, &url, false, None::<&str>))
-                    })
-                    .sql()?;
+                add.execute((&url, 2 * index as i64, &url, false, None::<&str>)).sql()?;
             }
         }
         let pages = match purpose {

@@ -172,6 +172,14 @@ impl SharedJob {
             Ok((read > skip).then_some((records, read)))
         })
     }
+
+    /// The URLs that have no record, with their indexes.
+    fn unfinished(&self) -> impl Stream<Item = Result<Vec<(u64, String)>, Fatal>> + Send {
+        stream::try_unfold(0, move |after| async move {
+            let urls = self.store.jobs.unfinished(&self.key(), after, 1 << 20).await?;
+            Ok(urls.last().map(|(last, _)| *last).map(|last| (urls, last)))
+        })
+    }
 }
 
 fn damaged(error: impl std::fmt::Display) -> Fatal {

@@ -83,6 +83,9 @@ impl Findings {
         let is_gone = match self.failures.get(&hash(url)) {
             _ if self.titles.contains_key(&hash(url)) => return Ok((Fate::Saved, url.into())),
             Some(Miss::NotFound) => true,
+            Some(Miss::LeadsTo(to)) if *to == hash(saved.url.as_str()) => {
+                self.titles.contains_key(to)
+            }
             // A title that other pages have too proves no move: a sign-in may have it.
             Some(Miss::LeadsTo(to)) => {
                 self.titles.get(to) == Some(&title) && self.uses[&title] == 1

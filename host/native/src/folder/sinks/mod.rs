@@ -93,6 +93,13 @@ fn format_of(path: &Path) -> Result<Format, Fatal> {
     }
 }
 
+/// Notes a sink that the job has been given before, elsewhere. A text file was then `start` bytes long.
+pub fn expect(db: &Connection, path: &Path, start: u64) -> Result<(), Fatal> {
+    let length = if format_of(path)? == Format::Sqlite { 1 } else { start as i64 };
+    let add = "INSERT OR IGNORE INTO sinks SELECT ?, seq, ? FROM reported";
+    execute(db, add, (&*path.to_string_lossy(), length))
+}
+
 impl Sinks {
     /// `fields` are those of the job's records, if it has any.
     pub fn open(
