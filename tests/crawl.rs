@@ -331,7 +331,7 @@ fn pages_that_differ_in_their_pictures_names_or_numbers_are_no_trap() {
         ("/park?day=", |n| format!("<p>On 3 March 2025, {} people came</p>", 9 + n * n * 5 % 41)),
         ("/weather?day=", |n| format!("<p>High {} and low {}</p>", 10 + n * 7 % 20, n * 5 % 9)),
         ("/draw?week=", |n| format!("<p>Week {n}: {} {} {}</p>", n % 9, 20 + n % 7, 40 + n % 5)),
-        ("/rota?day=", |n| format!("<p>On duty: {}</p>", ["Ana", "Bo", "Cy"][n % 3])),
+        ("/rota?day=", |n| format!("<p>On duty: {}</p>", ["Ana", "Bo", "Cy", "Di", "Ed"][n % 5])),
         ("/photo?id=", |n| format!("<p><img src=/i/{n}.jpg alt=Photo></p>")),
         ("/members?start=", |n| {
             let letter = |at: usize| char::from(b'a' + (at % 26) as u8);

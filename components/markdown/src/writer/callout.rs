@@ -2,10 +2,10 @@
 
 use sitesheaf_html::{NodeId, Tag};
 
-use super::{Exit, Writer};
+use super::{Exit, Step, Writer};
 use crate::output::{Container, Mark};
 use crate::traits::{self, Traits};
-use crate::tree::elements;
+use crate::tree::{elements, near};
 
 impl Writer<'_> {
     /// A line that names what follows it. It is made bold unless it has formatting of its own.
@@ -23,9 +23,35 @@ impl Writer<'_> {
 
     pub(super) fn opens_with_title(&self, node: NodeId) -> bool {
         let document = self.document;
-        elements(document, node).next().is_some_and(|first| {
-            document.tag(first) == Tag::H3 && document.has_class(first, "title")
+        elements(document, node).next().is_some_and(|first| match document.tag(first) {
+            Tag::H3 => document.has_class(first, "title"),
+            Tag::Table => {
+                document.has_attr(first, "summary")
+                    && near(document, first, Tag::Img).is_some()
+                    && near(document, first, Tag::Th).is_some()
+            }
+            _ => false,
         })
+    }
+
+    /// DocBook may set a callout as a table: an icon beside its title and its text.
+    pub(super) fn is_in_callout_table(&self, cell: NodeId) -> bool {
+        let document = self.document;
+        let mut above = document.ancestors(cell).skip(2);
+        above.next().zip(above.next()).is_some_and(|(table, holder)| {
+            Traits::of(document, holder).has(traits::TITLED_CALLOUT)
+                && elements(document, holder).next() == Some(table)
+                && self.opens_with_title(holder)
+        })
+    }
+
+    pub(super) fn callout_cell(&mut self, cell: NodeId) -> Step {
+        match self.document.tag(cell) {
+            Tag::Th => self.title(cell),
+            _ if self.document.has_attr(cell, "rowspan") => return Step::Over,
+            _ => self.block(cell),
+        }
+        Step::Into
     }
 
     /// A quote. One with no title gets its kind as GitHub spells it, since its colour is lost.

@@ -4,6 +4,7 @@ use sitesheaf_html::{NodeId, Tag};
 
 use super::{Exit, Writer};
 use crate::output::Container;
+use crate::traits::{self, Traits};
 use crate::tree::{next_element, number};
 
 /// An item's number may have nine digits.
@@ -15,6 +16,8 @@ struct List {
     sign: u8,
     tight: bool,
     start: (usize, usize),
+    /// Its items are sections, and get no bullets.
+    is_layout: bool,
 }
 
 #[derive(Default)]
@@ -25,7 +28,7 @@ pub struct Lists {
 }
 
 impl Writer<'_> {
-    pub(super) fn open_list(&mut self, node: NodeId) {
+    pub(super) fn open_list(&mut self, node: NodeId, traits: Traits) {
         let document = self.document;
         self.out.boundary();
         let start = self.out.place();
@@ -49,7 +52,12 @@ impl Writer<'_> {
         let tight = !self.out.is_markdown()
             || document.has_class(node, "simple")
             || !blocks.any(|block| document.tag(block) == Tag::P);
-        self.lists.open.push(List { number, reversed, sign, tight, start });
+        let is_part = |below| {
+            document.tag(below).heading_level().is_some() || document.tag(below) == Tag::Pre
+        };
+        let is_layout =
+            traits.has(traits::LAYOUT) && document.descendants(node).take(32).any(is_part);
+        self.lists.open.push(List { number, reversed, sign, tight, start, is_layout });
         self.exits.push((node, Exit::List));
     }
 
@@ -62,6 +70,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn open_item(&mut self, node: NodeId) {
+        if self.lists.open.last().is_some_and(|list| list.is_layout) {
+            return self.block(node);
+        }
         self.out.boundary();
         let mut item = (None, b'-', true, false);
         if let Some(list) = self.lists.open.last_mut() {

@@ -287,7 +287,7 @@ impl<'a> Writer<'a> {
             Strong | B => self.mark(node, Mark::Strong),
             Del | S | Strike => self.mark(node, Mark::Strike),
             Sup | Sub => self.script(node, tag),
-            Ul | Ol | Menu | Dir => self.open_list(node),
+            Ul | Ol | Menu | Dir => self.open_list(node, traits),
             Li => self.open_item(node),
             Dt if document.has_class(node, "sig") => {
                 self.block(node);
@@ -307,6 +307,7 @@ impl<'a> Writer<'a> {
             }
             Rt => return Step::Over,
             Td | Th if self.out.line().is_some() => self.out.space(),
+            Td | Th if self.is_in_callout_table(node) => return self.callout_cell(node),
             _ if tag.is_block() => self.block(node),
             _ => {}
         }

@@ -48,7 +48,8 @@ impl Writer<'_> {
         // A row with the file's name may come first.
         let is_listing = is_listing || cells.get(1).is_some_and(|c| c.column == 0 && is_gutter(c));
         let is_layout = traits.has(traits::LAYOUT) && !is_grid_of_values(document, &cells);
-        if is_listing || is_layout || !self.is_data(&cells) {
+        let is_callout = cells.first().is_some_and(|it| self.is_in_callout_table(it.node));
+        if is_listing || is_layout || is_callout || !self.is_data(&cells) {
             self.block(table);
             return Step::Into;
         }

@@ -76,6 +76,20 @@ fn site_builders_and_wikis() {
 }
 
 #[test]
+fn reference_manuals() {
+    check(&[
+        ("<pre>f = <span class=annottext>Int\n</span>succ</pre>", "```\nf = succ\n```"),
+        ("<ul class=blockList><li><h3>A</h3><ul><li>b</ul></ul>", "### A\n\n- b"),
+        ("<ul class=member-list><li>Ann</ul>", "- Ann"),
+        (
+            "<div class=tip><table summary=Tip><tr><td rowspan=2><img alt=[Tip] src=t.png><th>Tip\
+             <tr><td><pre>a\n b</pre></table></div>",
+            "> **Tip**\n>\n> ```\n> a\n>  b\n> ```",
+        ),
+    ]);
+}
+
+#[test]
 fn panels_and_boxes() {
     check(&[
         (

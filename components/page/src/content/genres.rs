@@ -1,5 +1,5 @@
 //! Mends the cut for what one sort of page needs: a thread's replies, a product's price and
-//! specifications, a catalogue's cards, a chapter's contents, and the short lines of a simple page.
+//! specifications, a catalogue's cards, and the short lines of a simple page.
 
 use std::ops::Range;
 
@@ -9,7 +9,6 @@ use super::features::Features;
 use super::groups::between;
 use super::hashing::Tally;
 use super::hints::Hints;
-use super::roles::{self, Role};
 use super::survey::Survey;
 use super::{guards, phrases, plain};
 
@@ -42,23 +41,6 @@ pub fn mend(survey: &Survey, features: &Features, hints: &Hints, kept: &mut [boo
         page.trim();
         page.keep_index();
         page.keep_short_lines(hints.is_thread());
-    }
-}
-
-/// A chapter's own page may be little but its heading and its table of contents.
-pub fn keep_contents(survey: &Survey, kept: &mut [bool]) {
-    let (outline, Some(heading)) = (survey.outline, survey.heading) else { return };
-    let later = outline.blocks.iter().zip(&survey.marks).skip(heading + 1);
-    let mut named = later.filter(|(_, mark)| mark.naming.role == Role::Furniture);
-    let Some((contents, _)) = named.find(|(block, _)| {
-        survey.holds_heading(block.parent) && roles::is_contents(outline.document, block.node)
-    }) else {
-        return;
-    };
-    let others = (0..kept.len()).filter(|run| kept[*run] && !contents.runs.contains(run));
-    let letters: u32 = others.map(|run| outline.runs[run].amount.text).sum();
-    if letters < LONGEST_INTRODUCTION.min(2 * contents.amount.text) {
-        kept[contents.runs.clone()].fill(true);
     }
 }
 

@@ -3,7 +3,7 @@
 //! `outline` cuts the page into runs of text, and `survey` sets aside those that the markup calls
 //! the site's frame and that have no `excuses`. A `plain` page then comes whole. On others, `model` scores the runs twice:
 //! from their `features`, and again with the `context` that the first scores give. `verdict` makes
-//! the cut, and `genres` and `guards` mend it. Last, stock `phrases` go. `docs/extraction.md`
+//! the cut, and `genres`, `manuals` and `guards` mend it. Last, stock `phrases` go. `docs/extraction.md`
 //! has the whole picture.
 
 mod context;
@@ -15,6 +15,7 @@ mod guards;
 mod hashing;
 mod hints;
 mod kinships;
+mod manuals;
 mod model;
 mod names;
 mod outline;

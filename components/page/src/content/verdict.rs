@@ -5,7 +5,7 @@ use sitesheaf_html::{NodeId, NodeSet, Tag};
 use super::features::Features;
 use super::hints::Hints;
 use super::survey::Survey;
-use super::{Choice, Model, Outline, context, genres, guards, phrases, plain};
+use super::{Choice, Model, Outline, context, genres, guards, manuals, phrases, plain};
 use crate::landmarks::Landmarks;
 
 /// A page with more runs than this is a book or a data dump, and its table would fill the memory.
@@ -32,9 +32,12 @@ impl Outline<'_> {
             let chances = context::chances(&mut features, &survey, model);
             keep_by_chance(&survey, &chances, &mut kept);
             genres::mend(&survey, &features, &hints, &mut kept);
+            if !hints.is_thread() {
+                manuals::keep_whole(&survey, page, &mut kept);
+            }
             guards::mend(&survey, &features, &mut kept);
         }
-        genres::keep_contents(&survey, &mut kept);
+        manuals::keep_contents(&survey, page, &mut kept);
         phrases::drop_stock(&survey, &mut kept);
         if let Some(heading) = survey.heading {
             kept[self.blocks[heading].runs.clone()].fill(true);

@@ -200,3 +200,26 @@ fn an_index_of_links() {
     assert_whole(&group.repeat(4));
     assert_whole(&format!("<p>Keep text @</p>{}", group.repeat(4)));
 }
+
+#[test]
+fn a_manual_keeps_its_terse_and_repeated_parts() {
+    let entry = |n: usize| {
+        format!(
+            "<div class=part{}><div class=remarks>Keep</div><pre>Keep</pre><div class=more>Keep</div></div>",
+            char::from(b'a' + n as u8)
+        )
+    };
+    let entries: String = (0..26).chain(0..26).map(entry).collect();
+    let page = format!(
+        "<meta name=generator content='Doxygen 1.9'><div><a href=/>Drop</a></div><div class=title>Keep</div>\
+         <div class=text><p>Keep @<p>Keep @</div>{entries}<div>[ <a href=/next>Drop</a> ]</div>"
+    );
+    assert_chosen(&with_sentences(&page, SENTENCES[0]));
+}
+
+#[test]
+fn a_generated_chapter_keeps_its_contents() {
+    let contents =
+        "<ul class=section-toc><li><a href=a>Keep the first</a><li><a href=b>Keep</a></ul>";
+    assert_chosen(&format!("<meta name=generator content=makeinfo><h2>3 Keep</h2>{contents}"));
+}

@@ -27,6 +27,9 @@ pub struct Words {
     names: [u64; 8],
 }
 
+/// The latest pages' words. A crawl goes through a calendar both ways at once, so one page is not enough.
+pub type Recent = [Words; 3];
+
 /// All those words, and those of them that the page itself does not show to be dates.
 #[derive(Default)]
 pub struct Reading {
@@ -65,9 +68,8 @@ impl Reading {
         reading
     }
 
-    /// Two pages are compared with, since a crawl goes through a calendar both ways at once.
-    pub fn has_news(&self, [last, earlier]: &[Words; 2]) -> bool {
-        let (own, before) = (self.all.numbers, last.numbers | earlier.numbers);
+    pub fn has_news(&self, recent: &Recent) -> bool {
+        let (own, before) = (self.all.numbers, recent.iter().fold(0, |all, it| all | it.numbers));
         let if_any = |these: u64, then: u64| if before & these == 0 { 0 } else { then };
         let steps = |numbers: u64, step: u32| numbers << step | numbers >> step;
         let expected = span(0, 1)
@@ -76,9 +78,10 @@ impl Reading {
             | steps(before, 7)
             | if_any(LAST_DAYS, FIRST_DAYS)
             | if_any(FIRST_DAYS, LAST_DAYS | YEAR_ENDS);
-        let mut names = self.unexplained.names.iter().zip(last.names).zip(earlier.names);
+        let is_new =
+            |(at, own): (usize, &u64)| recent.iter().fold(*own, |new, it| new & !it.names[at]) != 0;
         self.unexplained.numbers & !expected != 0
-            || names.any(|((own, last), earlier)| own & !(last | earlier) != 0)
+            || self.unexplained.names.iter().enumerate().any(is_new)
     }
 }
 

@@ -10,7 +10,7 @@ use url::{Position, Url};
 use xxhash_rust::xxh3::Xxh3Default as Hash;
 
 use super::calendar::{Dating, dating, is_month_name, may_be_date};
-use super::repetition::{Reading, Words, words};
+use super::repetition::{Reading, Recent, words};
 use crate::Outcome;
 use crate::publish::links::{image_targets, looks_random, without_targets};
 
@@ -53,18 +53,18 @@ pub struct Traps {
 struct Calendar {
     pages: u32,
     last_signature: u64,
-    last_words: [Words; 2],
+    recent: Recent,
     /// How many pages in a row had that signature, and no news.
     same: u32,
 }
 
 impl Calendar {
     fn add(&mut self, signature: u64, reading: &Reading) {
-        let repeats = signature == self.last_signature && !reading.has_news(&self.last_words);
+        let repeats = signature == self.last_signature && !reading.has_news(&self.recent);
         *self = Self {
             pages: self.pages + 1,
             last_signature: signature,
-            last_words: [reading.all, self.last_words[0]],
+            recent: [reading.all, self.recent[0], self.recent[1]],
             same: if repeats { self.same + 1 } else { 1 },
         };
     }
