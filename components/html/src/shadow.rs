@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Document, NodeId, Tag};
+use crate::{Document, MAX_DEPTH, NodeId, Tag};
 
 impl Document {
     /// Makes the tree that is shown: each `<template shadowrootmode>` becomes a `<span>`, and its
     /// host's other children move into their slots. Those with no slot stay where they are.
     pub fn show_shadow_trees(&mut self) {
         for template in std::mem::take(&mut self.templates) {
-            if self.has_attr(template, "shadowrootmode") {
+            // Slots within slots must not deepen the tree without end.
+            let is_shallow = || self.ancestors(template).nth(MAX_DEPTH).is_none();
+            if self.has_attr(template, "shadowrootmode") && is_shallow() {
                 self.fill_slots(template);
                 self.nodes[template].tag = Tag::Span;
             }

@@ -20,7 +20,7 @@ const GROUPS: &[(u64, &[&str])] = &[
         "tab-content", "tabcontent", "tabbed-content", "sd-tab-content",
     ]),
     (BLOCK, &["block", "d-block"]),
-    (SPACED, &["inline-block", "badge", "btn", "button", "chip", "pill", "classifier", "selected-value"]),
+    (SPACED, &["inline-block", "badge", "btn", "button", "chip", "pill", "classifier", "selected-value", "sep"]),
     // Unlike the plain `visually-hidden`, these hold words that the sentence needs, such as "Warning".
     (SPACED, &["govuk-visually-hidden", "nhsuk-u-visually-hidden"]),
     (ROW | SPACED, &["flex", "inline-flex", "d-flex", "grid"]),

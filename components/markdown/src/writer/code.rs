@@ -27,6 +27,13 @@ impl Writer<'_> {
         Step::Over
     }
 
+    /// A declaration that is laid out in pieces becomes one line of code.
+    pub(super) fn signature(&mut self, node: NodeId) -> Step {
+        self.block(node);
+        self.code_span(node);
+        Step::Over
+    }
+
     /// A link inside the span cuts it, since code cannot hold one.
     pub(super) fn code_span(&mut self, root: NodeId) {
         let document = self.document;

@@ -249,6 +249,7 @@ impl<'a> Writer<'a> {
         }
         match tag {
             A => return self.link(node, traits),
+            Table if document.has_class(node, "memname") => return self.signature(node),
             Table => return self.table(node, traits),
             Code | Kbd | Samp | Tt => return self.code(node, traits),
             Pre | Listing | Xmp | Plaintext | Textarea => return self.code_block(node),
@@ -289,11 +290,7 @@ impl<'a> Writer<'a> {
             Sup | Sub => self.script(node, tag),
             Ul | Ol | Menu | Dir => self.open_list(node, traits),
             Li => self.open_item(node),
-            Dt if document.has_class(node, "sig") => {
-                self.block(node);
-                self.code_span(node);
-                return Step::Over;
-            }
+            Dt if document.has_class(node, "sig") => return self.signature(node),
             Dt | Summary | Legend => self.title(node),
             Blockquote => self.contain(node, Container::Quote, Exit::Container),
             H1 | H2 | H3 | H4 | H5 | H6 => self.heading(node, tag.heading_level()),

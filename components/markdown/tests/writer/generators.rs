@@ -80,6 +80,11 @@ fn reference_manuals() {
     check(&[
         ("<pre>f = <span class=annottext>Int\n</span>succ</pre>", "```\nf = succ\n```"),
         ("<ul class=blockList><li><h3>A</h3><ul><li>b</ul></ul>", "### A\n\n- b"),
+        (
+            "<table class=memname><tr><td>int f<td>(<td>int <em>a</em><td>)</table>",
+            "`int f ( int a )`",
+        ),
+        ("<h1>Gtk<span class=sep></span>new</h1>", "# Gtk new"),
         ("<ul class=member-list><li>Ann</ul>", "- Ann"),
         (
             "<div class=tip><table summary=Tip><tr><td rowspan=2><img alt=[Tip] src=t.png><th>Tip\

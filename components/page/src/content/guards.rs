@@ -254,7 +254,8 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// A heading, a tab's label or a listing's file name stays if what follows it does, and code if what it follows does.
+    /// A heading, a tab's label or a listing's file name stays if what follows it does, and code or an
+    /// announced paragraph if what it follows does.
     fn restore_companions(&mut self) {
         let (outline, marks) = (self.survey.outline, &self.survey.marks);
         for (position, run) in outline.runs.iter().enumerate().rev() {
@@ -264,7 +265,8 @@ impl<'a> Guard<'a> {
                 let is_label = || outline.is_tab_label(run) || names_a_file(outline, position);
                 self.kept[position] = stays(position + 1)
                     && (outline.is_heading(run) || is_label())
-                    || tag == Tag::Pre && stays(position.wrapping_sub(1));
+                    || stays(position.wrapping_sub(1))
+                        && (tag == Tag::Pre || tag == Tag::P && is_announced(outline, position));
             }
         }
     }
@@ -276,6 +278,13 @@ fn names_a_file(outline: &Outline, position: usize) -> bool {
     outline.blocks[next.block].tag == Tag::Pre
         && run.amount.linked == 0
         && outline.pieces(run).any(|it| it.trim_end_matches('.').contains(['.', '/']))
+}
+
+/// Whether a run, which is not the first, follows a colon in the same box.
+fn is_announced(outline: &Outline, position: usize) -> bool {
+    let holder = &outline.blocks[outline.blocks[outline.runs[position].block].parent];
+    let before = outline.pieces(&outline.runs[position - 1]).next_back().unwrap_or_default();
+    holder.runs.start < position && before.trim_end().ends_with([':', '：'])
 }
 
 fn is_formula(outline: &Outline, run: &Run) -> bool {

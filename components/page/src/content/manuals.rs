@@ -1,6 +1,8 @@
 //! Reference manuals. The model has learnt from sites with a great deal of clutter, and takes a
 //! manual's contents, and its terse or repetitive parts, for more of it.
 
+use std::cell::LazyCell;
+
 use sitesheaf_html::Tag;
 
 use super::outline::Amount;
@@ -13,7 +15,7 @@ use crate::landmarks::Landmarks;
 const GENERATORS: [&str; 9] = [
     "asciidoc", "docbook", "doxygen", "groff", "javadoc", "latex2html", "makeinfo", "pandoc", "texi",
 ];
-/// A page with more scripts than this has a site around it.
+/// A page with more scripts than this has a site around it. A generator may add as many again.
 const MOST_SCRIPTS: usize = 12;
 /// Listings and terms.
 const FEWEST_ENTRIES: usize = 4;
@@ -28,10 +30,11 @@ fn is_generated(page: &Landmarks) -> bool {
 
 /// Keeps all but links and clutter: to the end of a generator's page, or else to the last entry.
 pub fn keep_whole(survey: &Survey, page: &Landmarks, kept: &mut [bool]) {
-    if page.all(Tag::Script).count() > MOST_SCRIPTS {
+    let (outline, scripts) = (survey.outline, page.all(Tag::Script).count());
+    let is_generated = scripts <= 2 * MOST_SCRIPTS && is_generated(page);
+    if scripts > MOST_SCRIPTS && !is_generated {
         return;
     }
-    let (outline, is_generated) = (survey.outline, is_generated(page));
     let block = |run: usize| &outline.blocks[outline.runs[run].block];
     let own = (0..kept.len()).filter(|&run| {
         let mark = &survey.marks[outline.runs[run].block];
@@ -63,19 +66,18 @@ pub fn keep_whole(survey: &Survey, page: &Landmarks, kept: &mut [bool]) {
 
 /// A book's or a chapter's own page may be little but its heading and its table of contents.
 pub fn keep_contents(survey: &Survey, page: &Landmarks, kept: &mut [bool]) {
-    let outline = survey.outline;
+    let (outline, is_generated) = (survey.outline, LazyCell::new(|| is_generated(page)));
     let later = outline.blocks.iter().zip(&survey.marks).skip(survey.heading.unwrap_or(0) + 1);
     let mut named = later.filter(|(_, mark)| mark.naming.role == Role::Furniture);
     let Some((contents, _)) = named.find(|(block, _)| {
-        (survey.holds_heading(block.parent) || survey.heading.is_none())
-            && roles::is_contents(outline.document, block.node)
+        roles::is_contents(outline.document, block.node)
+            && (survey.holds_heading(block.parent) || *is_generated)
     }) else {
         return;
     };
     let others = (0..kept.len()).filter(|run| kept[*run] && !contents.runs.contains(run));
     let letters: u32 = others.map(|run| outline.runs[run].amount.text).sum();
-    let is_introduced = survey.heading.is_some() && letters < LONGEST_INTRODUCTION;
-    if letters < 2 * contents.amount.text && (is_introduced || is_generated(page)) {
+    if letters < 2 * contents.amount.text && (letters < LONGEST_INTRODUCTION || *is_generated) {
         kept[contents.runs.clone()].fill(true);
     }
 }

@@ -13,6 +13,7 @@ const SUGGESTIONS: [&str; 10] = [
     "you may also like", "you might also like", "customers also", "read next", "share this",
 ];
 const CONTENTS: [&str; 3] = ["contents", "table of contents", "on this page"];
+const PAGERS: [&str; 3] = ["Next:", "Previous:", "Up:"];
 const NOTICES: [&str; 5] =
     ["©", "copyright ©", "we use cookies", "this site uses cookies", "this website uses cookies"];
 
@@ -24,7 +25,8 @@ pub fn drop_stock(survey: &Survey, kept: &mut [bool]) {
         let may_be_notice = position >= content_end
             && run.amount.text <= LONGEST_NOTICE
             && !survey.marks[run.block].in_landmark;
-        if !kept[position] || !(is_short || may_be_notice) {
+        let may_be_pager = run.links > 1 && run.amount.prose == 0;
+        if !kept[position] || !(is_short || may_be_notice || may_be_pager) {
             continue;
         }
         let text = first_piece(outline, run);
@@ -33,7 +35,8 @@ pub fn drop_stock(survey: &Survey, kept: &mut [bool]) {
             opens("skip to ") && run.amount.linked > 0 && contains_ignoring_case(text, "content")
                 || opens("was this ") && contains_ignoring_case(text, "helpful?")
         };
-        if is_short && is_prompt() || may_be_notice && NOTICES.into_iter().any(opens) {
+        let is_pager = may_be_pager && PAGERS.iter().any(|it| text == it.as_bytes());
+        if is_pager || is_short && is_prompt() || may_be_notice && NOTICES.into_iter().any(opens) {
             kept[position] = false;
         } else if is_short && outline.is_heading(run) && SUGGESTIONS.into_iter().any(opens) {
             let links = links_below(outline, position);

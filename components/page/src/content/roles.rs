@@ -151,7 +151,7 @@ const VOCABULARY: &[(Word, &[&str])] = &[
         "banner", "notice", "list", "item", "items", "link", "links", "button", "buttons", "icons",
         "posts", "articles", "products", "stories", "form", "widget", "widgets", "info", "bio",
         "card", "sticky", "desktop", "mega", "overlay", "panel", "message", "single", "about", "to",
-        "this", "was", "js", "c", "l", "wp", "module", "component", "user", "text", "title",
+        "this", "was", "js", "c", "l", "t", "wp", "module", "component", "user", "text", "title",
         "details", "description", "slot", "unit", "product", "group", "row", "col", "grid",
         "carousel", "slider", "customer", "thread", "topic", "heading", "holder", "media", "sub",
         "inline", "floating", "email", "author", "meta",

@@ -37,8 +37,8 @@ impl Outline<'_> {
             }
             guards::mend(&survey, &features, &mut kept);
         }
-        manuals::keep_contents(&survey, page, &mut kept);
         phrases::drop_stock(&survey, &mut kept);
+        manuals::keep_contents(&survey, page, &mut kept);
         if let Some(heading) = survey.heading {
             kept[self.blocks[heading].runs.clone()].fill(true);
         }

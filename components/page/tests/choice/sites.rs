@@ -221,5 +221,7 @@ fn a_manual_keeps_its_terse_and_repeated_parts() {
 fn a_generated_chapter_keeps_its_contents() {
     let contents =
         "<ul class=section-toc><li><a href=a>Keep the first</a><li><a href=b>Keep</a></ul>";
-    assert_chosen(&format!("<meta name=generator content=makeinfo><h2>3 Keep</h2>{contents}"));
+    assert_chosen(&format!(
+        "<meta name=generator content=makeinfo><p>Next: <a href=n>Drop</a>, Up: <a href=u>Drop</a><h2>3 Keep</h2>{contents}"
+    ));
 }
