@@ -327,7 +327,12 @@ fn a_list_and_its_first_page_are_one_if_they_say_the_same() {
 #[test]
 fn pages_that_differ_in_their_pictures_names_or_numbers_are_no_trap() {
     type Body = fn(usize) -> String;
-    let shapes: [(&str, Body); 6] = [
+    let shapes: [(&str, Body); 7] = [
+        ("/diary?day=", |n| {
+            let mut words = ["rain", "wind", "sun", "fog", "hail", "frost"];
+            fastrand::Rng::with_seed(n as u64).shuffle(&mut words);
+            format!("<p>{}</p>", words.join(" "))
+        }),
         ("/park?day=", |n| format!("<p>On 3 March 2025, {} people came</p>", 9 + n * n * 5 % 41)),
         ("/weather?day=", |n| format!("<p>High {} and low {}</p>", 10 + n * 7 % 20, n * 5 % 9)),
         ("/draw?week=", |n| format!("<p>Week {n}: {} {} {}</p>", n % 9, 20 + n % 7, 40 + n % 5)),

@@ -176,7 +176,7 @@ fn reading(page: &Outcome, own_family: u64) -> Reading {
 fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
     let saved = page.result.as_ref().ok();
     let (title, content) = saved.map_or(("", ""), |saved| (&saved.page.title, &saved.page.content));
-    let (mut hash, mut unmasked) = (Hash::new(), BTreeSet::new());
+    let (mut hash, mut unmasked) = (Hash::new(), vec![""]);
     hash.update(page.task.url[..Position::BeforePath].as_bytes());
     for piece in
         without_targets(content).chain([title]).chain(page.links.iter().map(|link| &*link.text))
@@ -187,8 +187,9 @@ fn text(page: &Outcome, masked: Option<&dyn Fn(&str) -> bool>) -> Hash {
         };
         unmasked.extend(words(piece).filter(|word| !masked(word)));
     }
-    // Each word once, since a longer month says "No events" more often.
-    unmasked.iter().for_each(|word| hash.update(word.as_bytes()));
+    // Each pair of words once, since a longer month says "No events" more often.
+    let pairs = BTreeSet::<&[_; 2]>::from_iter(unmasked.array_windows());
+    pairs.into_iter().flatten().for_each(|word| hash.update(word.as_bytes()));
     // A picture's query often only defeats caches.
     image_targets(content)
         .filter_map(|it| it.split('?').next())

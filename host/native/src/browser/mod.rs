@@ -3,6 +3,7 @@
 //! Pages take turns among the browsers. Each `station` keeps one browser's `link` and its open `tab`s,
 //! and `visit` takes one page through a tab, while `requests` answers what the page asks for.
 
+mod assets;
 mod events;
 mod launch;
 mod link;
@@ -24,7 +25,7 @@ use sitesheaf_engine::seam::{Event, Renderer, Watcher};
 use sitesheaf_engine::{Client, Failure, Fatal, Relayed};
 use url::Url;
 
-use self::requests::Assets;
+use self::assets::Assets;
 use self::station::{Place, Station};
 
 /// How often a page is tried, when its tab or its browser dies.

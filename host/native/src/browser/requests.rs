@@ -1,6 +1,6 @@
 //! Answers a page's requests through the engine's client, and keeps track of when they have settled.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -8,12 +8,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
 use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network};
-use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, LOCATION, SET_COOKIE};
+use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, LOCATION, SET_COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use sitesheaf_engine::render::Step;
 use sitesheaf_engine::{Client, Failure, Relayed, lock};
 use url::Url;
 
+use super::assets::Assets;
 use super::events::{Paused, PausedRequest};
 use super::tab::Session;
 
@@ -23,48 +24,9 @@ const RATE_RETRIES: u32 = 6;
 const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
 /// A request that is put off for longer is more likely a counter with a quota than the content.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
-const KEPT_BYTES: usize = 64 << 20;
-const KEPT_TIME: Duration = Duration::from_secs(300);
 /// They describe the bytes on the wire, which the browser does not get.
 const OF_THE_WIRE: [&str; 4] =
     ["content-encoding", "content-length", "transfer-encoding", "alt-svc"];
-
-/// Scripts and style sheets, by client and URL. A site's pages share theirs, and ask for each once.
-#[derive(Default)]
-pub struct Assets(Mutex<Kept>);
-
-#[derive(Default)]
-struct Kept {
-    answers: HashMap<(u64, Url), (Relayed, Instant)>,
-    bytes: usize,
-}
-
-impl Assets {
-    fn get(&self, key: &(u64, Url)) -> Option<Relayed> {
-        lock(&self.0)
-            .answers
-            .get(key)
-            .filter(|(_, since)| since.elapsed() < KEPT_TIME)
-            .map(|(it, _)| it.clone())
-    }
-
-    fn offer(&self, key: (u64, Url), answer: &Relayed) {
-        let rules = text(&answer.headers, CACHE_CONTROL);
-        let is_personal =
-            ["no-store", "no-cache", "max-age=0"].iter().any(|rule| rules.contains(rule));
-        if answer.status == StatusCode::OK
-            && !is_personal
-            && !answer.headers.contains_key(SET_COOKIE)
-        {
-            let mut kept = lock(&self.0);
-            if kept.bytes + answer.body.len() > KEPT_BYTES {
-                *kept = Kept::default();
-            }
-            kept.bytes += answer.body.len() + 4096;
-            kept.answers.insert(key, (answer.clone(), Instant::now()));
-        }
-    }
-}
 
 /// One page's traffic.
 pub struct Traffic<'a> {
@@ -303,7 +265,7 @@ fn redirect(to: &Url) -> Relayed {
     Relayed { status: StatusCode::TEMPORARY_REDIRECT, headers, body: Default::default() }
 }
 
-fn text(headers: &HeaderMap, name: http::HeaderName) -> String {
+pub fn text(headers: &HeaderMap, name: http::HeaderName) -> String {
     headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().to_ascii_lowercase()
 }
 

@@ -15,7 +15,8 @@ use sitesheaf_engine::{Client, Failure, MAX_PAGE_BYTES, Relayed, lock};
 use tokio::time::{sleep, timeout};
 use url::Url;
 
-use super::requests::{Assets, Traffic};
+use super::assets::Assets;
+use super::requests::Traffic;
 use super::script::{self, Ended, failed};
 use super::tab::{Session, Tab};
 use super::{Fault, screenshot};

@@ -1,30 +1,26 @@
 //! Writes a shared job's results as the usual folder, by giving them to a folder as a run would.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
 
-use futures::{StreamExt, TryStreamExt};
-use rusqlite::{Connection, OptionalExtension};
+use futures::TryStreamExt;
 use sitesheaf_engine::crawl::Crawl;
-use sitesheaf_engine::seam::{Frontier, Room, Sink, Task};
-use sitesheaf_engine::shared::{PageSink, Phase, Record, Status, mark};
+use sitesheaf_engine::seam::{Frontier, Room, Sink};
+use sitesheaf_engine::shared::{PageSink, Phase, Status, mark};
 use sitesheaf_engine::sources::Collector;
-use sitesheaf_engine::{Ending, Failure, Fatal, Outcome, Selection};
+use sitesheaf_engine::{Ending, Fatal, Selection};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::curator::{Templates, is_whole};
-use super::{SharedJob, packed, work};
+use super::curator::Templates;
+use super::spool::Purpose;
+use super::{SharedJob, work};
 use crate::folder::Sql;
 use crate::listing::Listing;
-use crate::seen::scratch_database;
 use crate::stream::Feed;
 use crate::{Folder, Job, Kind, Needs, Opening, Sandbox, Seams, Summary, stores};
 
 const BATCH: usize = 128;
-/// `asked` is the URL of the page's record. A URL with no record has no `body`.
-const SPOOL: &str = "CREATE TABLE spool (url TEXT PRIMARY KEY, place INTEGER, asked TEXT, is_saved INTEGER, body TEXT)";
 
 /// What the exporting process brings of its own.
 pub struct Destination {
@@ -35,13 +31,6 @@ pub struct Destination {
     /// Where the pages are, for a job whose sink has no URL.
     pub page_sink: Option<Arc<dyn PageSink>>,
     pub feed: Option<Feed>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    Results,
-    /// For the next round to be compared with, so with the pages that this one kept.
-    Baseline,
 }
 
 impl SharedJob {
@@ -194,102 +183,6 @@ impl SharedJob {
             Some(start) if start <= size => Ok(start),
             _ => store.put(&self.key(), &key, Some(&size.to_string())).await.map(|()| size),
         }
-    }
-
-    /// Every URL of the job with its record, on disk, since they come in the order of their completion.
-    async fn spool(&self, is_crawl: bool, purpose: Purpose) -> Result<Connection, Fatal> {
-        const ADD: &str = "REPLACE INTO spool VALUES (?, ?, ?, ?, ?)";
-        let spool = scratch_database(SPOOL).sql()?;
-        // A crawl lists only the URLs that it has taken up.
-        let mut unfinished = pin!(self.unfinished().take(if is_crawl { 0 } else { usize::MAX }));
-        while let Some(urls) = unfinished.try_next().await? {
-            let mut add = spool.prepare_cached(ADD).sql()?;
-            for (index, url) in urls {
-                add.execute((&url, 2 * index as i64, &url, false, None::<&str>)).sql()?;
-            }
-        }
-        let pages = match purpose {
-            Purpose::Results => self.records(true, 0).left_stream(),
-            Purpose::Baseline => self.pages().right_stream(),
-        };
-        let mut all = pin!(self.records(false, 0).chain(pages));
-        while let Some(records) = all.try_next().await? {
-            let mut add = spool.prepare_cached(ADD).sql()?;
-            for record @ Record { url, is_saved, body, .. } in &records {
-                let place = 2 * record.index as i64;
-                // A crawl saves a page under the URL that it was redirected to.
-                let saved = (is_crawl && *is_saved).then(|| packed::unpack(record)).transpose()?;
-                match saved.map(|(saved, _)| String::from(saved.url)).filter(|to| to != url) {
-                    Some(to) => {
-                        let duplicate = Failure::Duplicate(to.clone()).to_string();
-                        add.execute((url, place, url, false, duplicate)).sql()?;
-                        add.execute((to, place + 1, url, true, body))
-                    }
-                    None => add.execute((url, place, url, is_saved, body)),
-                }
-                .sql()?;
-            }
-        }
-        Ok(spool)
-    }
-
-    /// Those of the tasks that have a record, each with what the sink has of it.
-    async fn outcomes(
-        &self,
-        spool: &mut Connection,
-        tasks: &[Task],
-        sink: Option<&dyn PageSink>,
-        templates: &Templates,
-    ) -> Result<Vec<Outcome>, Fatal> {
-        let (mut outcomes, mut in_sink) = (Vec::new(), HashMap::new());
-        for task in tasks {
-            let query =
-                "SELECT asked, is_saved, body FROM spool WHERE url = ? AND body IS NOT NULL";
-            let row = spool
-                .prepare_cached(query)
-                .sql()?
-                .query_row([&task.url], |row| row.try_into())
-                .optional()
-                .sql()?;
-            let Some((url, is_saved, body)) = row else { continue };
-            let record = Record { index: task.index, url, is_saved, body, at_ms: 0 };
-            let result = if is_saved {
-                let (mut saved, sunk) = packed::unpack(&record)?;
-                if sunk.content || sunk.records {
-                    in_sink.insert(sunk.url(&record, &saved).to_owned(), (outcomes.len(), sunk));
-                } else if sink.is_some() && self.round > 1 {
-                    // The folder might learn another template than the first round left to the sinks.
-                    templates.cut(&task.url, &mut saved.page).await?;
-                }
-                Ok(saved)
-            } else {
-                Err(Failure::from_text(record.body))
-            };
-            outcomes.push(Outcome { task: task.clone(), result, links: Vec::new() });
-        }
-        let urls: Vec<_> = in_sink.keys().cloned().collect();
-        let found = match sink {
-            Some(sink) if !urls.is_empty() => sink.get(&self.name, &urls).await?,
-            _ => Vec::new(),
-        };
-        for page in found {
-            let Some((at, sunk)) = in_sink.remove(&page.url) else { continue };
-            let Outcome { task, result: Ok(saved), .. } = &mut outcomes[at] else { continue };
-            let own = &mut saved.page;
-            own.records = page.data.map(|data| data.get().into()).or(own.records.take());
-            if let Some(content) = page.markdown.filter(|_| sunk.content) {
-                if !is_whole(&content, &own.blocks) {
-                    own.blocks.clear();
-                }
-                own.content = content;
-                templates.cut(&task.url, own).await?;
-            }
-        }
-        for (at, _) in in_sink.into_values() {
-            outcomes[at].result =
-                Err(Failure::Unreadable("the job's sink no longer has this page".into()));
-        }
-        Ok(outcomes)
     }
 }
 

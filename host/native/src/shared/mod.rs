@@ -1,7 +1,7 @@
 //! A job that lives in a store, for any number of workers.
 //!
 //! `run` is the way through. `spec` puts the job there. `work` is one worker's part: its `packed` results go to the store or by
-//! the `outlet` to the sinks, where the `curator` cuts sites' templates. `export` turns the results into the usual folder.
+//! the `outlet` to the sinks, where the `curator` cuts sites' templates. `export` turns the results, by way of a `spool`, into the usual folder.
 //! In a rerun, `coverage`, `earlier` and `rounds` hold the results against those before.
 
 mod cookies;
@@ -14,6 +14,7 @@ mod packed;
 mod rounds;
 mod run;
 mod spec;
+mod spool;
 mod work;
 
 use std::collections::BTreeMap;
