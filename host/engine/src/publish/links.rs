@@ -51,10 +51,11 @@ pub fn rewrite<E>(
 
 /// Where the destination is between a link's parentheses, which may also hold space and a title.
 fn written(inside: &str) -> Range<usize> {
-    let mut rest = inside.trim_start_matches([' ', '\t']);
+    let is_gap = |c| matches!(c, ' ' | '\t' | '\x0b' | '\x0c');
+    let mut rest = inside.trim_start_matches(is_gap);
     if rest.starts_with(['\n', '\r']) {
         // In a quotation, the next line opens with its marks.
-        rest = rest.trim_start_matches([' ', '\t', '\n', '\r', '>']);
+        rest = rest.trim_start_matches(|c| is_gap(c) || "\n\r>".contains(c));
     }
     let length = if rest.starts_with('<') {
         rest.match_indices('>').map(|(at, _)| at + 1).find(|end| !ends_in_escape(&rest[..end - 1]))
@@ -171,6 +172,7 @@ mod tests {
             ("Go!<http://s/a>", r"Go\![http://s/a](a.md)"),
             (r"Go\!<http://s/a>", r"Go\![http://s/a](a.md)"),
             ("[a](  b\n'T')", "[a](  a.md\n'T')"),
+            ("[a](\x0cb)", "[a](\x0ca.md)"),
             ("> [a](\n> b)", "> [a](\n> a.md)"),
             (r"[a](<b\>c>)", "[a](a.md)"),
             ("[a](b#c&#10;d)", "[a](a.md#c%0Ad)"),
