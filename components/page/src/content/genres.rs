@@ -16,7 +16,7 @@ const ROWS_TO_A_PRICE: usize = 8;
 const ROWS_TO_A_CREDIT: usize = 4;
 const FEWEST_SPECIFICATIONS: usize = 3;
 const FEWEST_CARDS: u32 = 6;
-const LONGEST_INTRODUCTION: u32 = 600;
+pub const LONGEST_INTRODUCTION: u32 = 600;
 /// After more text than this, what the model drops is an appendage, and not the point of the page.
 const LONGEST_PREAMBLE: u32 = 1000;
 const LONGEST_LABEL: u32 = 40;

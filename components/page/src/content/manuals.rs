@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 
 use sitesheaf_html::Tag;
 
+use super::genres::LONGEST_INTRODUCTION;
 use super::outline::Amount;
 use super::roles::{self, Role};
 use super::survey::Survey;
@@ -21,7 +22,6 @@ const MOST_SCRIPTS: usize = 12;
 const FEWEST_ENTRIES: usize = 4;
 /// The brackets and arrows around a link to the next page.
 const MOST_MARKS: u32 = 8;
-const LONGEST_INTRODUCTION: u32 = 600;
 
 fn is_generated(page: &Landmarks) -> bool {
     let is_known = |name: String| GENERATORS.iter().any(|known| name.starts_with(known));

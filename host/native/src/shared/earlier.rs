@@ -46,8 +46,8 @@ impl Comparison {
     }
 }
 
-fn hash(url: &str) -> u64 {
-    xxh3_64(url.as_bytes())
+pub fn hash(text: &str) -> u64 {
+    xxh3_64(text.as_bytes())
 }
 
 async fn read(round: &SharedJob) -> Result<HashMap<u64, String>, Fatal> {

@@ -176,9 +176,12 @@ impl SharedJob {
 
     /// The URLs that have no record, with their indexes.
     fn unfinished(&self) -> impl Stream<Item = Result<Vec<(u64, String)>, Fatal>> + Send {
-        stream::try_unfold(0, move |after| async move {
-            let urls = self.store.jobs.unfinished(&self.key(), after, 1 << 20).await?;
-            Ok(urls.last().map(|(last, _)| *last).map(|last| (urls, last)))
+        const AT_ONCE: usize = 1 << 20;
+        stream::try_unfold(Some(0), move |after| async move {
+            let Some(after) = after else { return Ok(None) };
+            let urls = self.store.jobs.unfinished(&self.key(), after, AT_ONCE).await?;
+            let next = urls.last().map(|(last, _)| *last).filter(|_| urls.len() == AT_ONCE);
+            Ok(Some((urls, next)))
         })
     }
 }

@@ -8,9 +8,9 @@ use std::pin::pin;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use sitesheaf_engine::shared::Record;
 use sitesheaf_engine::{Failure, Fatal, Selection, address};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::curator::{CURATED, Templates};
+use super::earlier::hash;
 use super::{SharedJob, damaged, packed};
 
 /// The value that says that a round has all its kept pages. Each of them is a value too.
@@ -39,10 +39,6 @@ enum Miss {
     NotFound,
     LeadsTo(u64),
     Other,
-}
-
-fn hash(text: &str) -> u64 {
-    xxh3_64(text.as_bytes())
 }
 
 impl Findings {
