@@ -13,6 +13,7 @@ async fn sqlite_conforms() {
     let (one, other) = (open_sqlite(&path).await.unwrap(), open_sqlite(&path).await.unwrap());
     conformance::job_store(&one, &clock).await.unwrap();
     conformance::unfinished(&one).await.unwrap();
+    conformance::retried(&one).await.unwrap();
     conformance::pacer(&one, &other, &clock).await;
 }
 

@@ -184,6 +184,37 @@ pub async fn pacer(pacer: &dyn Pacer, other: &dyn Pacer, clock: &dyn Clock) {
     assert!(pacer.claim("free", Duration::ZERO).await.is_zero());
 }
 
+/// For a store that jobs are resumed in. It has more failures than any takes back in one step.
+pub async fn retried(store: &dyn JobStore) -> Result<(), Fatal> {
+    const COUNT: u64 = 1_100;
+    let job = "check-retried";
+    fill(store, job, Definition::default(), &[0; COUNT as usize]).await?;
+    for (round, body) in (1..).zip(["first", "second", "third"]) {
+        let mut leased = Vec::new();
+        while leased.len() as u64 <= COUNT - round {
+            let leases = store.lease(job, A, 400).await?;
+            assert!(leases.iter().all(|it| (it.depth == Lease::DEPTH_UNKNOWN) == (round > 1)));
+            let results = leases.iter().rev().map(|it| record(it.index, it.index == round, body));
+            store.complete(job, &results.collect::<Vec<_>>()).await?;
+            assert_ne!(leases, []);
+            leased.extend(indexes(leases));
+        }
+        leased.sort_unstable();
+        assert_eq!(leased, Vec::from_iter(round..=COUNT));
+        let failures = store.records(job, false, 1, 2_000, 1 << 20).await?;
+        assert_eq!(failures.len() as u64, COUNT - round - 1);
+        assert!(failures.iter().all(|it| it.body == body));
+        store.retry(job).await?;
+        store.retry(job).await?;
+        let status = store.status(job).await?.unwrap_or_default();
+        assert_eq!((status.saved, status.failed, status.pending()), (round, 0, COUNT - round));
+        assert_eq!(store.records(job, false, 0, 9, 99).await?, []);
+        assert_eq!(store.unfinished(job, 0, 1).await?, [(round + 1, format!("u{}", round + 1))]);
+    }
+    store.delete(job).await?;
+    store.retry(job).await
+}
+
 /// For a store that jobs are exported from.
 pub async fn unfinished(store: &dyn JobStore) -> Result<(), Fatal> {
     let job = "check-unfinished";

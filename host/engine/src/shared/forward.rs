@@ -19,6 +19,7 @@ macro_rules! forward {
                 seen(job: &str, url: &str, claim: Option<u64>) -> Option<u64>;
                 records(job: &str, are_saved: bool, skip: u64, count: usize, bytes: usize) -> Vec<$crate::shared::Record>;
                 unfinished(job: &str, after: u64, count: usize) -> Vec<(u64, String)>;
+                retry(job: &str) -> ();
                 workers(job: &str) -> Vec<(String, u64)>;
                 hold(job: &str, holder: $crate::shared::Holder<'_>) -> bool;
                 get(job: &str, key: &str) -> Option<String>;

@@ -137,6 +137,29 @@ impl<'a> Leases<'a> {
         Ok(())
     }
 
+    fn max_depth(&self) -> Option<u32> {
+        self.shift.rules.crawl.as_ref()?.max_depth
+    }
+
+    fn depth(&self, task: &Task) -> u32 {
+        lock(&self.held).leases.get(&task.index).map_or(0, |it| it.depth)
+    }
+
+    /// Where depth is limited, a failure that is tried again must be as deep as before.
+    async fn keep_depth_of_failure(&self, task: &Task) -> Result<(), Fatal> {
+        let (Shift { store, job, .. }, depth) = (self.shift, self.depth(task));
+        if self.max_depth().is_none_or(|most| depth >= most) {
+            return Ok(());
+        }
+        store.put(job, &format!("depth {}", task.index), Some(&depth.to_string())).await
+    }
+
+    async fn depth_of_failure(&self, index: u64) -> Result<u32, Fatal> {
+        let Some(most) = self.max_depth() else { return Ok(0) };
+        let kept = self.shift.store.get(self.shift.job, &format!("depth {index}")).await?;
+        Ok(kept.and_then(|it| it.parse().ok()).unwrap_or(most))
+    }
+
     fn is_seed(&self, task: &Task) -> bool {
         task.index <= self.shift.rules.seeds.len() as u64
     }
@@ -154,6 +177,9 @@ impl Frontier for Leases<'_> {
         let mut leases = Vec::new();
         if let count @ 1.. = self.wanted(&room) {
             leases = store.lease(job, holder, count).await?;
+        }
+        for lease in leases.iter_mut().filter(|it| it.depth == Lease::DEPTH_UNKNOWN) {
+            lease.depth = self.depth_of_failure(lease.index).await?;
         }
         // A lease that lapsed while this worker was frozen can come back to it.
         leases.retain(|lease| lock(&self.held).leases.insert(lease.index, lease.clone()).is_none());
@@ -225,10 +251,8 @@ impl Frontier for Leases<'_> {
     async fn acknowledge(&self, outcomes: Arc<[Outcome]>) -> Result<(), Fatal> {
         let Shift { store, job, duties, .. } = *self.shift;
         if let Some(links) = &self.links {
-            let depth =
-                |it: &Outcome| lock(&self.held).leases.get(&it.task.index).map_or(0, |it| it.depth);
-            let entries: Vec<_> =
-                outcomes.iter().flat_map(|it| lock(links).follow(it, depth(it) + 1)).collect();
+            let follow = |it: &Outcome| lock(links).follow(it, self.depth(&it.task) + 1);
+            let entries: Vec<_> = outcomes.iter().flat_map(follow).collect();
             if !entries.is_empty() {
                 store.admit(job, &entries).await?;
             }
@@ -246,6 +270,9 @@ impl Frontier for Leases<'_> {
                 }
                 Err(failure) => Err(failure.clone()),
             };
+            if packed.is_err() {
+                self.keep_depth_of_failure(task).await?;
+            }
             records.push(self.record(task.index, task.url.to_string(), packed));
         }
         self.complete(&records).await

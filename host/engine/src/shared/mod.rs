@@ -18,5 +18,5 @@ pub use self::shift::{Duties, Rules, Shift};
 pub use self::sink::{PageSink, SinkPage};
 pub use self::sql::{SqlStore, Sqlite};
 pub use self::store::{
-    Definition, Entry, Holder, JobStore, Lease, Phase, Record, Status, mark, millis,
+    Definition, Entry, Holder, JobStore, Lease, Phase, Record, Status, later_format, mark, millis,
 };

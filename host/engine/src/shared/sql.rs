@@ -7,11 +7,12 @@ use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Definition, Entry, Holder, JobStore, Lease, Record, Status, millis};
+use super::{Definition, Entry, Holder, JobStore, Lease, Record, Status, later_format, millis};
 use crate::Fatal;
 use crate::seam::{Clock, Movable, Pacer, Sharable};
 
-/// Blank lines part the statements. A change needs a new format and a migration.
+/// Blank lines part the statements. They run again unless the last one's table is there, so an addition needs
+/// a new name for that. Any other change needs a new format and a migration.
 const TABLES: &str = include_str!("tables.sql");
 const FORMAT: u64 = 1;
 
@@ -68,18 +69,15 @@ impl<T: Sqlite> SqlStore<T> {
     /// Makes the tables if they are missing.
     pub async fn open(db: T, clock: Arc<dyn Clock>) -> Result<Self, Fatal> {
         let store = Self { db, clock };
-        let version = "SELECT version, (SELECT count(*) FROM sheaf_ready) FROM sheaf_format";
-        match store.one::<(u64, u64)>(version, json!([])).await {
-            Ok(Some((FORMAT, _))) => {}
-            Ok(Some((later, _))) => {
-                return Err(Fatal::Other(format!(
-                    "the job store has format version {later}, and this sheaf reads version {FORMAT}: upgrade sheaf"
-                )));
-            }
-            _ => {
-                for statement in TABLES.split("\n\n") {
-                    store.execute(statement, json!([])).await?;
-                }
+        let version = store.one("SELECT version FROM sheaf_format", json!([])).await;
+        if let Ok(Some((later,))) = version
+            && later != FORMAT
+        {
+            return Err(later_format(later, FORMAT));
+        }
+        if store.execute("SELECT * FROM sheaf_ready_2", json!([])).await.is_err() {
+            for statement in TABLES.split("\n\n") {
+                store.execute(statement, json!([])).await?;
             }
         }
         Ok(store)
@@ -272,6 +270,11 @@ impl<T: Sqlite> JobStore for SqlStore<T> {
     ) -> Result<Vec<(u64, String)>, Fatal> {
         let sql = "SELECT number, url FROM sheaf_queue WHERE job = ? AND number > ? ORDER BY number LIMIT ?";
         self.all(sql, json!([job, after, count])).await
+    }
+
+    async fn retry(&self, job: &str) -> Result<(), Fatal> {
+        let row = json!([job, Lease::DEPTH_UNKNOWN]);
+        self.execute("INSERT INTO sheaf_retry VALUES (?, ?)", row).await
     }
 
     async fn workers(&self, job: &str) -> Result<Vec<(String, u64)>, Fatal> {

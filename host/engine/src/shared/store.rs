@@ -27,6 +27,13 @@ pub fn millis(time: Duration) -> u64 {
     time.as_millis().min(1 << 52) as u64
 }
 
+/// The refusal of a store that a later sheaf wrote.
+pub fn later_format(found: u64, known: u64) -> Fatal {
+    Fatal::Other(format!(
+        "the job store has format version {found}, and this sheaf reads version {known}: upgrade sheaf"
+    ))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
     /// What the job is to do. Only its owner reads this.
@@ -101,6 +108,11 @@ pub struct Lease {
     pub lapses: u32,
 }
 
+impl Lease {
+    /// The depth of a URL that [`JobStore::retry`] queued, since records have none.
+    pub const DEPTH_UNKNOWN: u32 = u32::MAX;
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Holder<'a> {
     pub worker: &'a str,
@@ -168,6 +180,11 @@ pub trait JobStore: Movable + Sharable {
         _count: usize,
     ) -> Result<Vec<(u64, String)>, Fatal> {
         Ok(Vec::new())
+    }
+    /// Forgets the failures, and queues their URLs again under the same indexes. It may be atomic for only
+    /// some at a time. Only resuming a job needs it.
+    async fn retry(&self, _job: &str) -> Result<(), Fatal> {
+        Err(Fatal::Other("this store cannot try failures again".into()))
     }
     /// Each worker that holds leases now, and how many.
     async fn workers(&self, job: &str) -> Result<Vec<(String, u64)>, Fatal>;

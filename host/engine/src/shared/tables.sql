@@ -83,6 +83,15 @@ WHEN EXISTS (SELECT 1 FROM sheaf_queue WHERE job = NEW.job AND number = NEW.numb
         FROM sheaf_jobs WHERE job = NEW.job;
 END;
 
+CREATE VIEW IF NOT EXISTS sheaf_retry (job, depth) AS SELECT 0, 0;
+
+CREATE TRIGGER IF NOT EXISTS sheaf_on_retry INSTEAD OF INSERT ON sheaf_retry BEGIN
+    INSERT INTO sheaf_queue (job, number, url, depth, rank)
+        SELECT job, number, url, NEW.depth, 0 FROM sheaf_records WHERE job = NEW.job AND is_saved = 0;
+    DELETE FROM sheaf_records WHERE job = NEW.job AND is_saved = 0;
+    UPDATE sheaf_jobs SET failed = 0 WHERE job = NEW.job;
+END;
+
 CREATE TRIGGER IF NOT EXISTS sheaf_on_delete AFTER DELETE ON sheaf_jobs BEGIN
     DELETE FROM sheaf_specs WHERE job = OLD.job;
     DELETE FROM sheaf_seen WHERE job = OLD.job;
@@ -91,4 +100,4 @@ CREATE TRIGGER IF NOT EXISTS sheaf_on_delete AFTER DELETE ON sheaf_jobs BEGIN
     DELETE FROM sheaf_values WHERE job = OLD.job;
 END;
 
-CREATE TABLE IF NOT EXISTS sheaf_ready (unused INTEGER);
+CREATE TABLE IF NOT EXISTS sheaf_ready_2 (unused INTEGER);

@@ -126,7 +126,11 @@ impl<'a> Curator<'a> {
                 }
                 if is_finished {
                     self.finish().await?;
-                    return store.mark(&key, CURATED, Some("")).await;
+                    store.mark(&key, CURATED, Some("")).await?;
+                    return store
+                        .hold(&key, Holder { length: Duration::ZERO, ..holder })
+                        .await
+                        .map(drop);
                 }
             }
             tokio::time::sleep(INTERVAL).await;

@@ -25,8 +25,8 @@ use sitesheaf_engine::{Failure, Fatal};
 
 pub(crate) use self::run::{Place, Role, Sharing};
 use self::spec::Spec;
-use crate::Summary;
 use crate::stores::Store;
+use crate::{Job, Summary};
 
 /// A job in a store, by its name.
 #[derive(Clone)]
@@ -121,6 +121,25 @@ impl SharedJob {
             return Ok(());
         }
         self.store.jobs.mark(&self.key(), mark::CANCELLED, is_cancelled.then_some("")).await
+    }
+
+    /// Lets a job go on that was cancelled or has finished, with another try at what it missed.
+    async fn resume(&self, job: &Job) -> Result<(), Fatal> {
+        let (store, key, status) = (&self.store.jobs, self.key(), self.stored_status().await?);
+        if status.phase() == Phase::Running || status.max_pages == Some(status.saved) {
+            return store.mark(&key, mark::CANCELLED, None).await;
+        }
+        // A second listing could pass a limit, or give a crawl other seeds.
+        let may_list_again = job.selection.limit.is_none() && job.crawl().is_none();
+        if status.marks.contains_key(work::UNREAD) && may_list_again {
+            store.mark(&key, curator::CURATED, None).await?;
+            store.mark(&key, mark::LISTED, None).await?;
+        }
+        if self.status().await?.summary.failed > 0 {
+            store.mark(&key, curator::CURATED, None).await?;
+            store.retry(&key).await?;
+        }
+        store.mark(&key, mark::CANCELLED, None).await
     }
 
     /// Removes all that the store has of the job. What is in its sinks stays.

@@ -18,8 +18,6 @@ use crate::stores::{self, Store};
 use crate::{Browser, Folder, Opening, Sandbox, Summary};
 
 const DEFAULT_LEASE: Duration = Duration::from_secs(15);
-const FAILURES_ARE_FINAL: &str = "Failures are final in the store. To try them again, export the job, \
-    and run: sheaf bulk --out DIR --resume";
 
 pub enum Place {
     Url(String),
@@ -103,9 +101,6 @@ impl Run {
             match status.phase {
                 Phase::Failed => return Err(Fatal::Other(status.notes.join("; "))),
                 Phase::Cancelled => watcher.notice(Event::Note("The job is cancelled.".into())),
-                Phase::Finished if opening.resume && status.summary.failed > 0 => {
-                    watcher.notice(Event::Note(FAILURES_ARE_FINAL.into()));
-                }
                 Phase::Running | Phase::Finished => {}
             }
             // A stop may have cut short the last work on the sinks.

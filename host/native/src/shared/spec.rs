@@ -11,7 +11,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sitesheaf_engine::seam::{Body, Watcher};
-use sitesheaf_engine::shared::{Definition, Phase, mark};
+use sitesheaf_engine::shared::{Definition, Phase};
 use sitesheaf_engine::sources::Input;
 use sitesheaf_engine::{Credentials, Failure, Fatal, Portable};
 use tempfile::TempDir;
@@ -183,7 +183,7 @@ impl SharedJob {
         if self.round > 1 {
             store.put("", &format!("round {}", self.name), Some(&self.round.to_string())).await?;
         }
-        if opening.resume { store.mark(&self.key(), mark::CANCELLED, None).await } else { Ok(()) }
+        if opening.resume { self.resume(job).await } else { Ok(()) }
     }
 
     fn is_taken(&self, difference: &str) -> Fatal {

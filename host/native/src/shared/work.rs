@@ -208,9 +208,8 @@ impl Duties for Hand<'_> {
                     .and(Err(fatal));
             }
         };
-        if report.faults > 0 {
-            shift.store.mark(shift.job, UNREAD, Some(&report.faults.to_string())).await?;
-        }
+        let unread = (report.faults > 0).then(|| report.faults.to_string());
+        shift.store.mark(shift.job, UNREAD, unread.as_deref()).await?;
         if report.is_partial {
             shift.store.mark(shift.job, PARTIAL, Some("")).await?;
         }

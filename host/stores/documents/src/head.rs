@@ -27,6 +27,9 @@ pub struct Head {
     /// The ranks that have URLs waiting.
     pub lines: BTreeMap<i64, Line>,
     pub leases: BTreeMap<u64, Held>,
+    /// The first so many failures were queued again. Their rows stay, and no longer count.
+    #[serde(default)]
+    pub retried: u64,
     pub lister: Option<(String, u64)>,
     /// Rows that are committed, and may not have been written.
     pub owed: Vec<Row>,
@@ -81,6 +84,7 @@ impl Head {
             status: Status { name, created_ms, updated_ms, max_pages, ..Status::default() },
             lines: BTreeMap::new(),
             leases: BTreeMap::new(),
+            retried: 0,
             lister: None,
             owed: Vec::new(),
             is_deleted: false,
@@ -125,8 +129,31 @@ impl Head {
         self.status.updated_ms = self.status.updated_ms.max(filed.at_ms);
         let count = if is_saved { &mut self.status.saved } else { &mut self.status.failed };
         *count += 1;
-        let place = in_records(is_saved, *count);
+        let place = self.in_records(is_saved, self.count(is_saved));
         self.owe(place.clone(), place, filed)
+    }
+
+    pub fn count(&self, is_saved: bool) -> u64 {
+        if is_saved { self.status.saved } else { self.status.failed }
+    }
+
+    pub fn in_records(&self, is_saved: bool, place: u64) -> String {
+        match is_saved {
+            true => format!("saved-{place:016x}"),
+            false => format!("failed-{:016x}", self.retried + place),
+        }
+    }
+
+    /// Queues the first failures again. A line cannot go back to an index, so they get one of their own.
+    pub fn retry(&mut self, failures: &[Filed]) -> Result<(), Fatal> {
+        let (rank, waiting) = (i64::MIN.strict_add_unsigned(self.retried), failures.len() as u64);
+        self.lines.insert(rank, Line { after: 0, waiting });
+        self.status.failed -= waiting;
+        self.retried += waiting;
+        failures.iter().try_for_each(|Filed { index, url, .. }| {
+            let seen = Seen { index: *index, url: url.clone(), depth: Lease::DEPTH_UNKNOWN };
+            self.owe(in_line(rank, *index), in_line(rank, *index), &seen)
+        })
     }
 
     /// Hands over leases that ran out or were released.
@@ -209,8 +236,4 @@ pub fn url_key(url: &str) -> String {
 
 pub fn in_line(rank: i64, index: u64) -> String {
     format!("line-{rank:016x}-{index:016x}")
-}
-
-pub fn in_records(is_saved: bool, place: u64) -> String {
-    format!("{}-{place:016x}", if is_saved { "saved" } else { "failed" })
 }

@@ -10,7 +10,7 @@ use sitesheaf_engine::shared::{
 
 use crate::cell::Cell;
 use crate::documents::{damaged, unique_name};
-use crate::head::{Filed, Head, Seen, in_records, url_key};
+use crate::head::{Filed, Head, Seen, url_key};
 use crate::store::JOBS;
 use crate::text::Text;
 use crate::{Connect, Row, Store, in_parallel};
@@ -252,20 +252,19 @@ impl<D: Connect> JobStore for Store<D> {
         bytes: usize,
     ) -> Result<Vec<Record>, Fatal> {
         let Some(mut head) = self.head(job).await? else { return Ok(Vec::new()) };
-        let total = if is_saved { head.status.saved } else { head.status.failed };
-        let count = total.saturating_sub(skip).min(count as u64) as usize;
+        let count = head.count(is_saved).saturating_sub(skip).min(count as u64) as usize;
         if count == 0 {
             return Ok(Vec::new());
         }
         self.settle(&mut head).await?;
-        let (from, to) = (in_records(is_saved, skip), in_records(is_saved, total + 1));
-        let rows = self.documents.scan(&head.part, [&from, &to], count).await?;
+        let rows = self.filed(&head, is_saved, skip, count).await?;
+        let is_whole = rows.len() == count;
         let (mut loads, mut taken) = (Vec::new(), 0);
-        for (nth, row) in rows.iter().enumerate() {
+        for (nth, row) in rows.into_iter().enumerate() {
             if taken >= bytes {
                 break;
             }
-            let Filed { index, url, at_ms, bytes, body } = row.read()?;
+            let Filed { index, url, at_ms, bytes, body } = row;
             taken += bytes;
             loads.push(async move {
                 let body = body.load(&self.documents).await?;
@@ -273,7 +272,7 @@ impl<D: Connect> JobStore for Store<D> {
             });
         }
         let loaded: Option<BTreeMap<_, _>> = in_parallel(loads).await?.into_iter().collect();
-        match loaded.filter(|_| rows.len() == count) {
+        match loaded.filter(|_| is_whole) {
             Some(records) => Ok(records.into_values().collect()),
             None => self.expect_deleted(&head).await.map(|()| Vec::new()),
         }
@@ -296,6 +295,27 @@ impl<D: Connect> JobStore for Store<D> {
             urls.extend(front.into_iter().map(|it| (it.index, it.url)));
         }
         Ok(urls.into_iter().filter(|(index, _)| *index > after).take(count).collect())
+    }
+
+    async fn retry(&self, job: &str) -> Result<(), Fatal> {
+        let (mut step, mut end) = (self.step(job)?, None);
+        while let Some(mut head) = step.head().await? {
+            // What fails meanwhile stays failed.
+            let end = *end.get_or_insert(head.retried + head.status.failed);
+            let count = end.saturating_sub(head.retried).min(head.status.failed) as usize;
+            if count == 0 {
+                break;
+            }
+            self.raise_format().await?;
+            self.settle(&mut head).await?;
+            let failures = self.filed(&head, false, 0, count.min(STEP_ROWS)).await?;
+            let Some(batch) = next_batch(&mut &failures[..], |it| &it.url) else {
+                return self.expect_deleted(&head).await;
+            };
+            head.retry(batch)?;
+            step.commit(&head).await?;
+        }
+        Ok(())
     }
 
     async fn workers(&self, job: &str) -> Result<Vec<(String, u64)>, Fatal> {

@@ -1,17 +1,19 @@
 //! An open store, and the moves that a job's steps are made of.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use async_trait::async_trait;
 use sitesheaf_engine::Fatal;
-use sitesheaf_engine::shared::{PageSink, SinkPage};
+use sitesheaf_engine::shared::{PageSink, SinkPage, later_format};
 
 use crate::cell::Cell;
-use crate::head::{Head, Seen, in_line};
+use crate::head::{Filed, Head, Seen, in_line};
 use crate::{Connect, Row};
 
-/// A change to any row or to the head needs a new format and a migration.
-const FORMAT: u64 = 1;
+/// A change to any row or to the head needs a new format. The second only adds retried failures, so a store
+/// stays in the first until it has some.
+const FORMATS: RangeInclusive<u64> = 1..=2;
 pub const JOBS: &str = "jobs";
 
 /// A job store, a pacer and a sink.
@@ -27,20 +29,26 @@ impl<D: Connect> Store<D> {
     }
 
     pub(crate) async fn open(documents: D) -> Result<Self, Fatal> {
-        let mut cell = Cell::new(&documents, "store", "format");
+        let store = Self { documents };
+        store.require_format(*FORMATS.start()).await.map(|()| store)
+    }
+
+    pub(crate) async fn raise_format(&self) -> Result<(), Fatal> {
+        self.require_format(*FORMATS.end()).await
+    }
+
+    async fn require_format(&self, least: u64) -> Result<(), Fatal> {
+        let mut cell = Cell::new(&self.documents, "store", "format");
         loop {
             match cell.read::<u64>().await? {
-                Some(FORMAT) => break,
-                Some(later) => {
-                    return Err(Fatal::Other(format!(
-                        "the job store has format version {later}, and this sheaf reads version {FORMAT}: upgrade sheaf"
-                    )));
+                Some(later) if !FORMATS.contains(&later) => {
+                    return Err(later_format(later, *FORMATS.end()));
                 }
-                None if cell.write(&FORMAT).await? => break,
-                None => {}
+                Some(found) if found >= least => return Ok(()),
+                _ if cell.write(&least).await? => return Ok(()),
+                _ => {}
             }
         }
-        Ok(Self { documents })
     }
 
     pub(crate) fn step(&self, job: &str) -> Result<Step<'_>, Fatal> {
@@ -78,6 +86,18 @@ impl<D: Connect> Store<D> {
         count: usize,
     ) -> Result<Vec<Seen>, Fatal> {
         let (from, to) = (in_line(rank, after), in_line(rank, head.status.admitted + 1));
+        self.documents.scan(&head.part, [&from, &to], count).await?.iter().map(Row::read).collect()
+    }
+
+    /// The saved pages or the failures, after the first `skip`.
+    pub(crate) async fn filed(
+        &self,
+        head: &Head,
+        is_saved: bool,
+        skip: u64,
+        count: usize,
+    ) -> Result<Vec<Filed>, Fatal> {
+        let [from, to] = [skip, head.count(is_saved) + 1].map(|it| head.in_records(is_saved, it));
         self.documents.scan(&head.part, [&from, &to], count).await?.iter().map(Row::read).collect()
     }
 

@@ -43,12 +43,16 @@ function step.delete(name)
   call('UNLINK', unpack(KEYS, 1, 11))
 end
 
+local function enqueue(rank, index, depth, url)
+  call('ZADD', queue, rank, string.format('%012.0f %s %s', index, depth, url))
+end
+
 function step.admit()
   local index = tonumber(call('HGET', meta, 'admitted'))
   for at = 2, #ARGV, 3 do
     if call('HSETNX', seen, ARGV[at], whole(index + 1)) == 1 then
       index = index + 1
-      call('ZADD', queue, ARGV[at + 2], string.format('%012.0f %s %s', index, ARGV[at + 1], ARGV[at]))
+      enqueue(ARGV[at + 2], index, ARGV[at + 1], ARGV[at])
     end
   end
   call('HSET', meta, 'admitted', whole(index))
@@ -132,6 +136,14 @@ function step.records(are_saved, skip, count, bytes)
     if #records < 64 then break end
   end
   return found
+end
+
+function step.retry(count, depth)
+  for _, record in ipairs(call('LRANGE', failed, 0, whole(count - 1))) do
+    local index, url = string.match(record, '^(%d+) %d+ ([^\n]*)')
+    enqueue(0, index, depth, url)
+  end
+  call('LTRIM', failed, count, -1)
 end
 
 function step.workers()

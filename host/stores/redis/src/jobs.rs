@@ -209,6 +209,14 @@ impl JobStore for Redis {
         Ok(lowest.into_iter().collect())
     }
 
+    async fn retry(&self, job: &str) -> Result<(), Fatal> {
+        let failed = self.status(job).await?.map_or(0, |it| it.failed);
+        for _ in (0..failed).step_by(AT_ONCE) {
+            self.take::<()>(self.step(job, "retry", (AT_ONCE, Lease::DEPTH_UNKNOWN))).await?;
+        }
+        Ok(())
+    }
+
     async fn workers(&self, job: &str) -> Result<Vec<(String, u64)>, Fatal> {
         let mut counts = BTreeMap::new();
         for worker in

@@ -45,6 +45,7 @@ async fn redis_conforms() {
     let (one, other) = (Redis::connect(&url).await.unwrap(), Redis::connect(&url).await.unwrap());
     conformance::job_store(&one, &Timer).await.unwrap();
     conformance::unfinished(&one).await.unwrap();
+    conformance::retried(&one).await.unwrap();
     conformance::pacer(&one, &other, &Timer).await;
     conformance::sink(&one).await.unwrap();
 }

@@ -48,6 +48,7 @@ pub async fn conforms<D: Connect + PageSink>(url: &str) -> Result<(), Fatal> {
     let (store, other) = (Store::<D>::connect(url).await?, Store::<D>::connect(url).await?);
     conformance::job_store(&store, &Wall).await?;
     conformance::unfinished(&store).await?;
+    conformance::retried(&store).await?;
     conformance::pacer(&store, &other, &Wall).await;
     conformance::sink(&store).await
 }
