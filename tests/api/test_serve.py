@@ -77,7 +77,7 @@ def test_certificates_are_verified_unless_both_sides_say_otherwise(launch, sites
     site = sites(tls=tls)
     site.pages["/"] = article("Secure")
     skipping = {"url": site.url(), "skipTlsVerification": True}
-    launch(Serve).refuses(422, "certificate", "/v2/scrape", skipping)
+    launch(Serve).refuses(422, "certificate is marked as an authority's", "/v2/scrape", skipping)
     lenient = launch(Serve, flags=["--allow-skip-tls"])
     assert "# Secure" in lenient.ok("POST", "/v2/scrape", skipping)["data"]["markdown"]
     lenient.refuses(422, "certificate", "/v2/scrape", {"url": site.url()})

@@ -27,7 +27,7 @@ mod throttle;
 mod visit;
 mod wit;
 
-pub use client::{Allowance, Budget, Client, Relayed};
+pub use client::{Allowance, Budget, Client, Relayed, back_off};
 pub use cookies::{CookieFileError, Cookies};
 pub use credentials::{Credentials, Portable};
 pub use failure::{Failure, Fatal, Verdict};

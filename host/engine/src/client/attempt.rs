@@ -42,9 +42,7 @@ impl Client {
         // `stalls` counts the free tries since the site last served anyone.
         let (mut retries, mut stalls, mut before) = (0, 0, *lock(&site.answers));
         loop {
-            let back_off = FIRST_BACK_OFF
-                .saturating_mul(1 << u32::max(retries, stalls).min(16))
-                .min(MAX_BACK_OFF);
+            let back_off = back_off(u32::max(retries, stalls));
             let turn = self.take_turn(site, url);
             // Others share the result for robots.txt, and may have more time.
             let (slot, share) = match ask.is_robots {
@@ -53,9 +51,15 @@ impl Client {
             };
             let (start, watch) = (clock.now(), Stopwatch::start(&**clock));
             let time_left = self.settings.timeout().saturating_sub(trail.spent);
-            let mut too_fast = false;
-            let sending = self.send(url, ask, conditions, slot, (back_off, &mut too_fast), &watch);
+            let sending = self.send(url, ask, conditions, slot, back_off, &watch);
             let result = self.before(watch.reach(time_left), sending).await;
+            let too_fast = result
+                .as_ref()
+                .is_ok_and(|it| self.pause(it.status, &it.headers, back_off).is_some());
+            let result = result.and_then(|answer| match Failure::Status(answer.status.as_u16()) {
+                failure if failure.is_transient() => Err(failure),
+                _ => Ok(answer),
+            });
             drop(share);
             if self.settings.autothrottle {
                 self.adapt(site, start, &result);
@@ -201,7 +205,8 @@ impl Client {
         let delay = self.delay(site);
         let wait = self.network.pacer.claim(address::host(url), delay.max(crawl_delay)).await;
         if wait > MAX_WAIT.max(delay) {
-            return Err(Failure::LongWait { asked: wait.as_secs(), limit: MAX_WAIT.as_secs() });
+            let asked = wait.as_secs_f64().ceil() as u64;
+            return Err(Failure::LongWait { asked, limit: MAX_WAIT.as_secs() });
         }
         if wait > delay {
             *lock(&site.paused_until) = self.network.clock.now() + wait;
@@ -209,14 +214,27 @@ impl Client {
         Ok(Some(wait).filter(|wait| !wait.is_zero()))
     }
 
-    /// Sets `too_fast` if the answer pauses the host, for `back_off` unless it names a time.
+    /// How long an answer pauses its host.
+    fn pause(
+        &self,
+        status: StatusCode,
+        headers: &HeaderMap,
+        back_off: Duration,
+    ) -> Option<Duration> {
+        match status.as_u16() {
+            429 => self.retry_after(headers).or(Some(back_off)),
+            503 => self.retry_after(headers),
+            _ => None,
+        }
+    }
+
     async fn send(
         &self,
         url: &Url,
         ask: &Ask,
         conditions: &HeaderMap,
         slot: SemaphoreGuardArc,
-        (back_off, too_fast): (Duration, &mut bool),
+        back_off: Duration,
         watch: &Stopwatch<'_>,
     ) -> Result<Answer, Failure> {
         let mut headers = conditions.clone();
@@ -236,13 +254,7 @@ impl Client {
             let (body, rest) = read(body, length, ask.read_bytes, (&mut allowance, watch)).await?;
             return Ok(Answer { status, headers, body, rest, slot, allowance });
         }
-        let pause = match status.as_u16() {
-            429 => self.retry_after(&headers).or(Some(back_off)),
-            503 => self.retry_after(&headers),
-            _ => None,
-        };
-        if let Some(pause) = pause {
-            *too_fast = true;
+        if let Some(pause) = self.pause(status, &headers, back_off) {
             self.network.pacer.pause(address::host(url), pause).await;
         }
         if length.is_some_and(|length| length <= MAX_DRAINED_BYTES) {
@@ -250,10 +262,7 @@ impl Client {
             let drain = read(body, length, MAX_DRAINED_BYTES, (&mut allowance, watch));
             let _ = self.within(FIRST_BACK_OFF, drain).await;
         }
-        match Failure::Status(status.as_u16()) {
-            failure if failure.is_transient() => Err(failure),
-            _ => Ok(Answer { status, headers, body: Bytes::new(), rest: None, slot, allowance }),
-        }
+        Ok(Answer { status, headers, body: Bytes::new(), rest: None, slot, allowance })
     }
 
     fn warn_of_unsent_secrets(&self, url: &Url) {
@@ -280,6 +289,11 @@ impl Client {
         let date = httpdate::parse_http_date(value).ok()?.duration_since(UNIX_EPOCH).ok()?;
         Some(date.saturating_sub(self.network.clock.now()))
     }
+}
+
+/// The wait after a try that follows so many others.
+pub fn back_off(tries: u32) -> Duration {
+    FIRST_BACK_OFF.saturating_mul(1 << tries.min(16)).min(MAX_BACK_OFF)
 }
 
 pub(crate) fn content_length(headers: &HeaderMap) -> Option<usize> {

@@ -21,6 +21,7 @@ use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use percent_encoding::{CONTROLS, percent_encode};
 use url::{Position, Url};
 
+pub use self::attempt::back_off;
 pub(crate) use self::attempt::content_length;
 pub use self::budget::{Allowance, Budget};
 pub use self::relay::Relayed;

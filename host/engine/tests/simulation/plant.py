@@ -61,7 +61,7 @@ BUGS = {
     ),
     "ignore-crawl-delay": Bug("client/attempt.rs", "delay.max(crawl_delay)", "delay"),
     "ignore-retry-after": Bug(
-        "client/attempt.rs", "503 => self.retry_after(&headers),", "503 => None,"
+        "client/attempt.rs", "503 => self.retry_after(headers),", "503 => None,"
     ),
     "keep-a-cut-body": Bug("client/attempt.rs", "&chunk?", "&chunk.unwrap_or_default()"),
     "one-retry-too-few": Bug("client/attempt.rs", "retries >= allowed", "retries + 1 >= allowed"),

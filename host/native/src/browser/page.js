@@ -52,8 +52,37 @@
     for (const image of document.querySelectorAll("img[loading=lazy]")) image.loading = "eager";
   },
 
-  // The document as it is shown: with open shadow trees in place, and without `<noscript>`.
-  // Gives null past `most` characters. `served` is the address that it came from.
+  // The outermost elements with text that are not displayed, where the markup does not say so.
+  *undisplayed(parent) {
+    for (const element of [...parent.children, ...(parent.shadowRoot?.children ?? [])]) {
+      if (element.matches("[hidden], script, style, template, noscript, select, svg, math")) continue;
+      if (getComputedStyle(element).display !== "none") yield* this.undisplayed(element);
+      else if (element.style?.display !== "none" && element.textContent.trim()) yield element;
+    }
+  },
+
+  // Of those, the notices for another state, such as "Sold out", and the copies for another screen. The
+  // rest may be what a click unfolds: anything long, a part of a list or table, or one of several alike.
+  unmeant() {
+    const hidden = document.body ? [...this.undisplayed(document.body)] : [];
+    const letters = (text) => text.replace(/\s+/g, "").toLowerCase();
+    const kinds = Map.groupBy(hidden, (it) => `${it.localName} ${it.className}`);
+    const isAlone = (it) => kinds.get(`${it.localName} ${it.className}`).length === 1;
+    const isNotice = (it) =>
+      letters(it.textContent).length <= 80 &&
+      !it.matches("li, tr, td, th, dd, dt, pre, code, :has(li, td, dd, pre, h1, h2, h3, h4)") &&
+      !/more|rest|full|extra|answer|detail|desc|spec|note|tab|panel/i.test(`${it.id} ${it.className}`) &&
+      isAlone(it);
+    let shown;
+    const isCopy = (it, nth) =>
+      nth < 200 &&
+      letters(it.textContent).length > 80 &&
+      (shown ??= letters(document.body.innerText)).includes(letters(it.textContent));
+    return hidden.filter((it, nth) => isNotice(it) || isCopy(it, nth));
+  },
+
+  // The document as it is shown: with open shadow trees in place, without `<noscript>`, and with `hidden`
+  // on what is unmeant. Gives null past `most` characters. `served` is the address that it came from.
   html(most, served) {
     if (!location.protocol.startsWith("http")) throw `the tab went to ${location.href.slice(0, 80)}`;
     const inert = document.implementation.createHTMLDocument();
@@ -66,7 +95,10 @@
     };
     const hasShadows = [...this.trees(document)].length > 1;
     const root = document.documentElement ?? inert.documentElement;
+    const unmeant = this.unmeant();
+    for (const element of unmeant) element.setAttribute("hidden", "");
     const copy = hasShadows ? shown(root) : inert.importNode(root, true);
+    for (const element of unmeant) element.removeAttribute("hidden");
     for (const hidden of copy.querySelectorAll("noscript")) hidden.remove();
     // An app that has changed its address has changed what its links mean.
     const hasMoved = location.href.split("#")[0] !== served.split("#")[0];

@@ -11,7 +11,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, LOCATION, SET_COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use sitesheaf_engine::render::Step;
-use sitesheaf_engine::{Client, Failure, Relayed, lock};
+use sitesheaf_engine::{Client, Failure, Relayed, back_off, lock};
 use url::Url;
 
 use super::assets::Assets;
@@ -21,7 +21,6 @@ use super::tab::Session;
 const MAX_NAVIGATIONS: u32 = 20;
 /// Further tries of a page's own request that is refused as too fast.
 const RATE_RETRIES: u32 = 6;
-const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
 /// A request that is put off for longer is more likely a counter with a quota than the content.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// They describe the bytes on the wire, which the browser does not get.
@@ -229,7 +228,7 @@ impl<'a> Traffic<'a> {
             if tries >= allowed || wait.is_some_and(|it| it > LONGEST_WAIT) {
                 return answer;
             }
-            tokio::time::sleep(wait.unwrap_or(FIRST_BACK_OFF * (1 << tries.min(4)))).await;
+            tokio::time::sleep(wait.unwrap_or(back_off(tries).min(LONGEST_WAIT))).await;
             tries += 1;
         }
     }

@@ -131,7 +131,11 @@ impl Fetcher for HttpFetcher {
 }
 
 fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |error| (*error).source())
+    // The source of an I/O error is not the error that it wraps, but that one's source.
+    std::iter::successors(Some(error), |error| match error.downcast_ref::<std::io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as _),
+        None => (*error).source(),
+    })
 }
 
 /// The outer errors only repeat the URL, or may hold the proxy's.
@@ -143,6 +147,7 @@ fn failure(origin: &str, error: &(dyn Error + 'static)) -> Failure {
     if causes(error).any(|cause| cause.is::<PrivateAddress>()) {
         Failure::Private(origin.into())
     } else {
-        Failure::Connection(root_cause(error))
+        let explained = causes(error).find_map(|cause| tls::explain(cause.downcast_ref()?));
+        Failure::Connection(explained.unwrap_or_else(|| root_cause(error)))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
 use rustls_platform_verifier::Verifier;
 
 pub fn config(verifies: bool) -> Result<ClientConfig, Error> {
@@ -21,6 +21,37 @@ pub fn config(verifies: bool) -> Result<ClientConfig, Error> {
     Ok(config)
 }
 
+/// What to do about a certificate that was refused, in the words of someone who runs a site.
+pub fn explain(error: &Error) -> Option<String> {
+    let Error::InvalidCertificate(fault) = error else { return None };
+    let text = match fault {
+        CertificateError::UnknownIssuer => {
+            "is not from a trusted authority, or the site leaves out a link of its chain: to trust another, name it in SSL_CERT_FILE"
+        }
+        CertificateError::Expired | CertificateError::ExpiredContext { .. } => "has expired",
+        CertificateError::NotValidYet | CertificateError::NotValidYetContext { .. } => {
+            "is not valid yet: check this machine's clock"
+        }
+        CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. } => {
+            "is for another name"
+        }
+        CertificateError::Other(it) if it.to_string() == "CaUsedAsEndEntity" => {
+            "is marked as an authority's, as self-signed ones often are: issue it with CA:FALSE"
+        }
+        _ => return None,
+    };
+    Some(format!("the site's certificate {text}"))
+}
+
+fn name_the_roots(error: Error) -> Error {
+    match std::env::var("SSL_CERT_FILE") {
+        Ok(path) => {
+            Error::General(format!("SSL_CERT_FILE names {path}, which gives no certificate"))
+        }
+        Err(_) => error,
+    }
+}
+
 #[derive(Debug)]
 struct SystemRoots {
     provider: Arc<CryptoProvider>,
@@ -31,7 +62,7 @@ struct SystemRoots {
 impl SystemRoots {
     fn verifier(&self) -> Result<&Verifier, Error> {
         self.loaded
-            .get_or_init(|| Verifier::new(self.provider.clone()))
+            .get_or_init(|| Verifier::new(self.provider.clone()).map_err(name_the_roots))
             .as_ref()
             .map_err(Clone::clone)
     }
