@@ -128,26 +128,25 @@ impl<'a> Place<'a> {
     }
 
     fn field(&self) -> Result<Field, String> {
-        let implied = self.implied_type();
-        let unstated = || Place { value: &implied, path: self.path.clone() };
-        let types = self.get("type").unwrap_or_else(unstated).items();
+        let types = self.get("type").map(Self::items).unwrap_or_default();
         self.refuse_code(&types)?;
         self.has_only(FIELD_KEYS)?;
-        let kind = types.first().map_or(Ok("text"), Place::string)?;
+        let kind = types.first().map_or(Ok(self.implied_type()), Place::string)?;
+        let later = types.get(1..).unwrap_or_default();
         let is_list = matches!(kind, "list" | "nested_list");
         let fields = self.get("fields");
-        let shape = match (kind, types.len()) {
-            ("list", 1) if fields.is_none() => {
-                self.text(self.attribute()?.unwrap_or(Reading::Text), &unstated().items()[1..])?
-            }
-            ("nested" | "list" | "nested_list", 1) => Shape::Record(self.columns(fields)?),
+        let attribute_or_text = || Ok::<_, String>(self.attribute()?.unwrap_or(Reading::Text));
+        let shape = match (kind, later) {
+            ("list", []) if fields.is_none() => self.text(attribute_or_text()?, later)?,
+            ("nested" | "list" | "nested_list", []) => Shape::Record(self.columns(fields)?),
             ("attr" | "attribute", _) => {
                 let missing = || self.child(kind).fault("is missing; it names the attribute");
-                self.text(self.attribute()?.ok_or_else(missing)?, &types[1..])?
+                self.text(self.attribute()?.ok_or_else(missing)?, later)?
             }
-            ("html", _) => self.text(Reading::Html, &types[1..])?,
-            ("markdown", _) => self.text(Reading::Markdown, &types[1..])?,
-            ("xpath", _) => self.text(Reading::Text, &types[1..])?,
+            ("html", _) => self.text(Reading::Html, later)?,
+            ("markdown", _) => self.text(Reading::Markdown, later)?,
+            ("xpath", _) => self.text(Reading::Text, later)?,
+            ("regex", _) => self.text(attribute_or_text()?, &types)?,
             _ => self.text(Reading::Text, &types)?,
         };
         let query = |key, parse, needs_nodes| {
@@ -164,13 +163,12 @@ impl<'a> Place<'a> {
     }
 
     /// What a field with no `type` must mean by its other keys.
-    fn implied_type(&self) -> Value {
+    fn implied_type(&self) -> &'static str {
         let has = |key| self.get(key).is_some();
-        let reading = if has("attr") || has("attribute") { "attr" } else { "text" };
-        match (has("fields"), has("pattern")) {
-            (true, _) => "nested".into(),
-            (_, true) => [reading, "regex"].into(),
-            _ => [reading].into(),
+        match () {
+            () if has("fields") => "nested",
+            () if has("attr") || has("attribute") => "attr",
+            () => "text",
         }
     }
 
@@ -190,7 +188,7 @@ impl<'a> Place<'a> {
         Ok(name.map(|name| Reading::Attribute(name.to_ascii_lowercase())))
     }
 
-    /// `reading`, then the field's remaining types, then its transforms.
+    /// `reading`, then the field's remaining types or else its pattern, then its transforms.
     fn text(&self, reading: Reading, types: &[Place<'_>]) -> Result<Shape, String> {
         let mut edits = Vec::new();
         for kind in types {
@@ -204,6 +202,9 @@ impl<'a> Place<'a> {
                 }
                 name => return Err(kind.fault(format!("unknown type `{name}`; use {TYPES}"))),
             }
+        }
+        if edits.is_empty() && self.get("pattern").is_some_and(|it| it.value != "") {
+            edits.push(Edit::Capture(self.pattern()?.into()));
         }
         for transform in self.get("transform").map(Self::items).unwrap_or_default() {
             edits.push(match transform.string()? {

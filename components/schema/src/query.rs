@@ -32,6 +32,9 @@ impl Query {
         });
         match Self::xpath(text) {
             Ok(_) if has_class => Err(format!("{css_fault}; and XPath has no `.class`")),
+            Ok(Self::XPath(expr)) if expr.resembles_css() => Err(format!(
+                "{css_fault}; and XPath has no `>` or `+` between steps: write `/`, or to compare or add, use the type `xpath`"
+            )),
             // crawl4ai looks for a lone step such as `span[@class='price']` at any depth.
             Ok(Self::XPath(expr))
                 if has_marks && expr.starts_at_children() && !text.contains('/') =>
@@ -44,11 +47,15 @@ impl Query {
         }
     }
 
-    /// A leading slash starts at the element being read, as in crawl4ai.
+    /// A leading slash starts at the element being read, as in crawl4ai, and so does one after a `|`.
     pub fn xpath(text: &str) -> Result<Self, String> {
         let (text, written) = (text.trim(), xpath::parse(text)?);
         let relative = text.starts_with('/').then(|| xpath::parse(&format!(".{text}")).ok());
-        Ok(Self::XPath(relative.flatten().unwrap_or(written)))
+        let mut expr = relative.flatten().unwrap_or(written);
+        if !text.starts_with('(') {
+            expr.start_alternatives_here();
+        }
+        Ok(Self::XPath(expr))
     }
 
     /// A field's `source`, such as `+ tr.details`: the nearest later sibling of that kind.

@@ -109,6 +109,12 @@ impl<'a> Reader<'a> {
             Some(query) => self.find(query, element, want),
             None => vec![Found::Node(element)],
         };
+        if let (false, Some(query), [first]) = (field.is_list, &field.selector, &found[..])
+            && self.is_indentation(first)
+        {
+            let all = self.find(query, element, Want::All);
+            found.extend(all.into_iter().find(|it| !self.is_indentation(it)));
+        }
         if !field.is_list {
             return self.item(&field.shape, found.pop()?);
         } else if found.is_empty() && field.default.is_some() {
@@ -116,6 +122,11 @@ impl<'a> Reader<'a> {
         }
         self.list(found, |reader, found| reader.item(&field.shape, found));
         Some(())
+    }
+
+    /// In indented HTML, that is what `text()` finds first.
+    fn is_indentation(&self, found: &Found) -> bool {
+        matches!(*found, Found::Node(node) if self.order.is_text(node) && self.order.string(node).trim().is_empty())
     }
 
     fn item(&mut self, shape: &'a Shape, found: Found<'a>) -> Option<()> {

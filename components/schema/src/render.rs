@@ -27,6 +27,11 @@ pub fn text(document: &Document, root: NodeId) -> String {
                 walk.skip_subtree();
             }
             Tag::Script | Tag::Template if node != root => walk.skip_subtree(),
+            Tag::Sup
+                if edge == Edge::Open(node) && !is_apart && are_cents(document, node, &text) =>
+            {
+                text.push('.');
+            }
             tag => {
                 is_apart |= tag.is_block() || matches!(tag, Tag::Br | Tag::Option);
                 if is_verbatim(node) {
@@ -36,6 +41,15 @@ pub fn text(document: &Document, root: NodeId) -> String {
         }
     }
     text.trim().into()
+}
+
+/// Whether raised digits end a price that has no decimal point, as in `$19<sup>99</sup>`.
+fn are_cents(document: &Document, raised: NodeId, before: &str) -> bool {
+    let digits = document.first_child(raised).map_or("", |it| document.text(it));
+    let sign = before.trim_end_matches(|c: char| c.is_ascii_digit() || c == ',');
+    matches!(digits.as_bytes(), [b'0'..=b'9', b'0'..=b'9'])
+        && before.ends_with(|c: char| c.is_ascii_digit())
+        && sign.trim_end().ends_with(['$', '€', '£'])
 }
 
 /// All that `root` shows, with no final newline.

@@ -67,6 +67,30 @@ fn fields_see_the_whole_page() {
 }
 
 #[test]
+fn a_field_reads_what_its_author_meant() {
+    let page = "<h2>Shop</h2><div>\n <a href=/p/11>Top 5</a> Berlin\n<h2>Mug</h2>\
+        <b>$19<sup>99</sup></b><i>10<sup>23</sup></i></div>";
+    for (mut field, expected) in [
+        (json!({"selector": "//h3 | //h2"}), "Mug"),
+        (json!({"selector": "string(//h2)"}), "Shop"),
+        (json!({"selector": "./text()"}), "Berlin"),
+        (json!({"selector": "a", "type": "regex", "attr": "href", "pattern": r"\d+"}), "11"),
+        (json!({"selector": "a", "type": "attr", "attr": "href", "pattern": r"\d+"}), "11"),
+        (json!({"selector": "a", "type": "text", "pattern": r"\d+"}), "5"),
+        (json!({"selector": "b"}), "$19.99"),
+        (json!({"selector": "i"}), "1023"),
+    ] {
+        field["name"] = "v".into();
+        let schema = json!({"base_selector": "div", "fields": [field]});
+        assert_eq!(records(page, &schema), json!([{"v": expected}]), "{schema}");
+    }
+    for slip in ["tr > td[2]", "div > a/@href", "h2 + p[1]", "ul > li > a[1]"] {
+        let schema = json!({"fields": [{"name": "v", "selector": slip}]});
+        assert!(fault(&schema.to_string()).contains("write `/`"), "{slip}");
+    }
+}
+
+#[test]
 fn xpath_follows_its_specification() {
     for (xpath, expected) in [
         ("//div[2]/@data-sku", "R2"),

@@ -113,6 +113,27 @@ impl Expr {
         matches!(self, Self::Path(Start::Context, steps) if steps[0].axis == Axis::Child)
     }
 
+    /// Whether this is the likes of `tr > td[2]`, which compares two paths where one was meant.
+    pub fn resembles_css(&self) -> bool {
+        let Self::Chain(first, rest) = self else { return false };
+        let (operator, second) = &rest[0];
+        first.starts_at_children()
+            && matches!(operator, Operator::Greater | Operator::Plus)
+            && second.starts_at_children()
+    }
+
+    /// Makes the absolute paths of a union relative.
+    pub fn start_alternatives_here(&mut self) {
+        let Self::Union(parts) = self else { return };
+        for part in parts {
+            if let Self::Path(start @ Start::Root, steps) = part
+                && !steps.is_empty()
+            {
+                *start = Start::Context;
+            }
+        }
+    }
+
     /// Whether, as a predicate, this depends on more than the node.
     fn is_positional(&self) -> bool {
         self.reads_position()
