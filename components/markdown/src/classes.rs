@@ -53,6 +53,8 @@ const GROUPS: &[(u64, &[&str])] = &[
         "code-block", "codeblock", "cm-content", "whitespace-pre", "syntaxhighlighter", "mermaid",
         "fragment",
     ]),
+    (CODE_SPAN, &["code"]),
+    (PAGE_TITLE, &["headertitle"]),
     (KEEPS_LINES, &["whitespace-pre-line", "whitespace-pre-wrap"]),
     (POP_UP, &["modal", "dropdown-menu"]),
     (UNSELECTABLE, &["select-none"]),
@@ -61,7 +63,7 @@ const GROUPS: &[(u64, &[&str])] = &[
         "copy-to-clipboard", "mw-editsection", "material-icons", "material-symbols-outlined",
         "hover-container", "twoslash-popup-container", "viewcode-link", "elementor-tab-mobile-title",
         "hideme", "w-condition-invisible", "menu-item-price-bottom", "ltx_note_mark", "ltx_tag_note",
-        "annottext",
+        "annottext", "method-click-advice", "summary_toggle", "constants_summary_toggle", "inheritanceTree",
     ]),
     (CONDITIONAL, &[
         "toolbar", "meta", "ttc", "price__regular", "price__sale", "price__badge-sale",

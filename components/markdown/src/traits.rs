@@ -66,6 +66,10 @@ pub const TICKED: u64 = 1 << 37;
 pub const UNTICKED: u64 = 1 << 38;
 /// A note that is written within its sentence, and shown in the margin.
 pub const SIDE_NOTE: u64 = 1 << 39;
+/// A span that is set as code.
+pub const CODE_SPAN: u64 = 1 << 40;
+/// The page's own title, where that is no heading.
+pub const PAGE_TITLE: u64 = 1 << 41;
 
 impl Traits {
     pub fn of(document: &Document, node: NodeId) -> Self {

@@ -17,6 +17,7 @@ mod landmarks;
 mod links;
 mod metadata;
 mod request;
+mod rules;
 mod text;
 mod title;
 

@@ -7,7 +7,7 @@ use sitesheaf_schema::{Selectors, render};
 use crate::content::{Choice, Outline};
 use crate::landmarks::Landmarks;
 use crate::{Absence, Block, Format, Model, Options, Page, Stage};
-use crate::{absence, blocks, embedded, links, metadata, title};
+use crate::{absence, blocks, embedded, links, metadata, rules, title};
 
 /// The options, checked and ready.
 pub struct Request<'a> {
@@ -166,8 +166,11 @@ impl Pass<'_> {
         ended(Stage::Choose);
         let (style, base, dropped) = (self.style, page.base.as_ref(), &choice.dropped);
         let options = sitesheaf_markdown::Options { style, base, dropped };
-        let (content, spans) =
+        let (mut content, mut spans) =
             sitesheaf_markdown::write_blocks(page.document, &choice.roots, &options);
+        if !self.request.full_page && self.request.selector.is_none() {
+            rules::trim(&mut content, &mut spans);
+        }
         ended(Stage::Write);
         if content.trim().is_empty() {
             return Err(Absence::Empty);

@@ -5,7 +5,9 @@ use sitesheaf_html::{NodeId, Tag};
 use super::{Exit, Step, Writer};
 use crate::output::{Container, Mark};
 use crate::traits::{self, Traits};
-use crate::tree::{elements, near};
+use crate::tree::{elements, near, next_element, short_text};
+
+const LONGEST_LABEL: usize = 20;
 
 impl Writer<'_> {
     /// A line that names what follows it. It is made bold unless it has formatting of its own.
@@ -25,6 +27,11 @@ impl Writer<'_> {
         let document = self.document;
         elements(document, node).next().is_some_and(|first| match document.tag(first) {
             Tag::H3 => document.has_class(first, "title"),
+            Tag::Div => {
+                document.has_class(first, "label")
+                    && next_element(document, first).is_some()
+                    && short_text(document, first, LONGEST_LABEL).is_some()
+            }
             Tag::Table => {
                 document.has_attr(first, "summary")
                     && near(document, first, Tag::Img).is_some()
@@ -34,15 +41,19 @@ impl Writer<'_> {
         })
     }
 
-    /// DocBook may set a callout as a table: an icon beside its title and its text.
-    pub(super) fn is_in_callout_table(&self, cell: NodeId) -> bool {
+    /// Whether an element is the first in a callout, and gives its title.
+    pub(super) fn labels_a_callout(&self, node: NodeId) -> bool {
         let document = self.document;
-        let mut above = document.ancestors(cell).skip(2);
-        above.next().zip(above.next()).is_some_and(|(table, holder)| {
+        document.parent(node).is_some_and(|holder| {
             Traits::of(document, holder).has(traits::TITLED_CALLOUT)
-                && elements(document, holder).next() == Some(table)
+                && elements(document, holder).next() == Some(node)
                 && self.opens_with_title(holder)
         })
+    }
+
+    /// DocBook may set a callout as a table: an icon beside its title and its text.
+    pub(super) fn is_in_callout_table(&self, cell: NodeId) -> bool {
+        self.document.ancestors(cell).nth(2).is_some_and(|table| self.labels_a_callout(table))
     }
 
     pub(super) fn callout_cell(&mut self, cell: NodeId) -> Step {

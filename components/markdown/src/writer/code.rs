@@ -83,6 +83,14 @@ impl Writer<'_> {
         code.clear();
     }
 
+    /// What the selector `pre code` finds.
+    pub(super) fn is_listing_of_a_block(&self, node: NodeId) -> bool {
+        let document = self.document;
+        document.tag(node) == Tag::Code
+            && document.parent(node).is_some_and(|parent| document.tag(parent) == Tag::Pre)
+            && self.shown(node).is_some()
+    }
+
     pub(super) fn code_block(&mut self, root: NodeId) -> Step {
         let document = self.document;
         if holds_versions(document, root) {
@@ -213,13 +221,16 @@ impl Writer<'_> {
             near(document, other, Tag::Pre).is_some()
                 || document.classes(other).any(|class| class.contains("code"))
         };
-        let beside = [next_element(document, node), previous_element(document, node)];
+        let is_alone =
+            |&cell: &NodeId| document.tag(cell) == Tag::Td && elements(document, cell).eq([node]);
+        let column = document.parent(node).filter(is_alone).unwrap_or(node);
+        let beside = [next_element(document, column), previous_element(document, column)];
         let is_listing =
             document.tag(node) == Tag::Pre && near(document, node, Tag::Code).is_some();
         !is_listing
             && beside.into_iter().flatten().any(is_code)
             && holds_only_numbers(document, node)
-            && !(document.tag(node) == Tag::Td && beside[0].is_none())
+            && !(document.tag(column) == Tag::Td && beside[0].is_none())
     }
 }
 
@@ -262,6 +273,10 @@ fn stands_alone(document: &Document, node: NodeId) -> bool {
     document.parent(node).is_some_and(|parent| document.tag(parent).is_block())
         && parts(document.previous_sibling(node))
         && parts(document.next_sibling(node))
+}
+
+pub fn holds_only_text(document: &Document, node: NodeId) -> bool {
+    document.children(node).all(|child| !document.is_element(child))
 }
 
 fn holds_only_numbers(document: &Document, node: NodeId) -> bool {

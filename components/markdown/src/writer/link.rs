@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use sitesheaf_html::scan::{self, is, within};
-use sitesheaf_html::{NodeId, Tag};
+use sitesheaf_html::{Document, NodeId, Tag};
 
 use super::{Exit, Step, Writer};
 use crate::bytes::{is_reference, push_collapsed};
@@ -65,7 +65,7 @@ impl Writer<'_> {
                 return false;
             }
             // A link with no text at all may be around a picture.
-            return !text.is_empty() || (marked && in_heading);
+            return !text.is_empty() || (marked && in_heading) || is_arrow_to_top(document, node);
         }
         let names = ["permalink", "link", "anchor", "link to this heading", "link to this section"];
         (marked || in_heading) && !is_whole && names.iter().any(|n| text.eq_ignore_ascii_case(n))
@@ -119,6 +119,12 @@ impl Writer<'_> {
         }
         self.target.push(')');
     }
+}
+
+fn is_arrow_to_top(document: &Document, link: NodeId) -> bool {
+    let label = near(document, link, Tag::Img).and_then(|image| document.attr(image, "alt"));
+    label
+        .is_some_and(|label| ["top", "back to top"].iter().any(|it| label.eq_ignore_ascii_case(it)))
 }
 
 fn is_autolink(url: &str) -> bool {

@@ -96,7 +96,12 @@ impl<'a> Writer<'a> {
             if next != Some(root) {
                 self.out.boundary();
             }
-            self.subtree(root);
+            if self.is_listing_of_a_block(root) {
+                self.out.set_source(root);
+                self.code_block(root);
+            } else {
+                self.subtree(root);
+            }
             next = self.document.next_sibling(root);
         }
         self.out.finish()
@@ -200,7 +205,9 @@ impl<'a> Writer<'a> {
         if traits.has(traits::STRUCK) && matches!(tag, Tag::Span | Tag::P) {
             self.mark(node, Mark::Strike);
         }
-        if traits.has(traits::CALLOUT_TITLE) {
+        if traits.has(traits::CALLOUT_TITLE)
+            || traits.has(traits::NOTE_LABEL) && self.labels_a_callout(node)
+        {
             self.title(node);
         }
         if traits.has(traits::ROW) {
@@ -252,6 +259,9 @@ impl<'a> Writer<'a> {
             Table if document.has_class(node, "memname") => return self.signature(node),
             Table => return self.table(node, traits),
             Code | Kbd | Samp | Tt => return self.code(node, traits),
+            Pre if document.has_class(node, "lines") && self.is_gutter_beside_code(node) => {
+                return Step::Over;
+            }
             Pre | Listing | Xmp | Plaintext | Textarea => return self.code_block(node),
             Div if traits.has(traits::CODE_BLOCK) && code::is_unmarked_block(document, node) => {
                 return self.code_block(node);
@@ -260,6 +270,10 @@ impl<'a> Writer<'a> {
             Div | P | Span if traits.has(traits::HEADING) => {
                 let level = number(document, node, "aria-level").unwrap_or(2);
                 self.heading(node, Some(level.clamp(1, 6) as u8));
+            }
+            Div if traits.has(traits::PAGE_TITLE) => self.heading(node, Some(1)),
+            Span if traits.has(traits::CODE_SPAN) && code::holds_only_text(document, node) => {
+                return self.code(node, traits);
             }
             Img => self.image(node),
             Other if document.name(node) == "amp-img" => {

@@ -17,6 +17,7 @@ fn lines_and_white_space_are_exact() {
             "```\na\n\nb\n```",
         ),
         ("<dl><dt class=sig>\nf(<em>*a</em>)<a href=#f>¶</a><dd>b</dl>", "`f(*a)`\n\nb"),
+        ("a <span class=code>f(*b)</span> <span class=lines>12</span>", "a `f(*b)` 12"),
         ("<pre>```\nx</pre>", "````\n```\nx\n````"),
         ("<ul><li>a<pre>b\n\n c</pre></ul>", "- a\n  ```\n  b\n\n   c\n  ```"),
         ("<code>`a`</code> <code>V<a href=/t>T</a></code>", "`` `a` `` `V`[`T`](https://a.test/t)"),
@@ -27,6 +28,7 @@ fn lines_and_white_space_are_exact() {
 fn gutters_and_buttons_go() {
     let pages = [
         "<pre><span class=lineno>1 </span>a\n<span class=lineno>2 </span>b<button>Go</button></pre>",
+        "<table><tr><td> <pre class=lines>1\n2</pre><td><pre>a\nb</pre></table>",
         "<table><tr><td class=gutter><pre>1\n2</pre><td><pre>a\nb</pre></table>",
         "<table><tr><td class=blob-num>1<td class=code>a<tr><td class=blob-num>2<td class=code>b</table>",
         "<pre><div class=flex><i>1</i><div>a</div></div><div class=flex><i>2</i><div>b</div></div></pre>",

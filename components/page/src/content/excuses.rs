@@ -31,6 +31,7 @@ impl Outline<'_> {
             Nav => self.answers_a_question(position),
             Td | Th => self.lies_in_a_data_table(position),
             Footer if matches!(parent, Blockquote | Figure) => true,
+            H2 | H3 | H4 if self.document.has_class(block.node, "signature") => true,
             Header => self.heads_an_entry(position),
             Form => {
                 self.controls(block).next().is_none()

@@ -10,6 +10,9 @@ use super::roles::{self, Role};
 use super::survey::Survey;
 use super::table::size;
 
+/// One with more has lost its end tag.
+const MOST_RUNS_IN_A_HEADING: usize = 3;
+
 /// One entry before each value, and one after the last.
 pub fn running_total(values: impl Iterator<Item = u32>) -> Vec<u32> {
     let mut sum = 0;
@@ -143,10 +146,13 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// A list or table of plain items, of which a fair part is kept. Others lay out cards or pages.
+    /// A heading; or a list or table of plain items, of which a fair part is kept. Others lay out cards or pages.
     fn is_indivisible(&self, position: usize) -> bool {
         use Tag::*;
         let block = self.block(position);
+        if block.tag.heading_level().is_some() {
+            return block.runs.len() <= MOST_RUNS_IN_A_HEADING;
+        }
         if !matches!(block.tag, Ul | Ol | Dl | Table | Tr | Blockquote)
             || self.kept_letters(block) < block.amount.text / 4
             || block.end - position > 8 * block.runs.len()

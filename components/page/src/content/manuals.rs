@@ -28,7 +28,8 @@ fn is_generated(page: &Landmarks) -> bool {
     page.contents("generator").map(|name| name.to_ascii_lowercase()).any(is_known)
 }
 
-/// Keeps all but links and clutter: to the end of a generator's page, or else to the last entry.
+/// Keeps all but links and clutter: to the end of a generator's page, to the last paragraph of a bare one, or else
+/// to the last entry.
 pub fn keep_whole(survey: &Survey, page: &Landmarks, kept: &mut [bool]) {
     let (outline, scripts) = (survey.outline, page.all(Tag::Script).count());
     let is_generated = scripts <= 2 * MOST_SCRIPTS && is_generated(page);
@@ -47,10 +48,18 @@ pub fn keep_whole(survey: &Survey, page: &Landmarks, kept: &mut [bool]) {
             || outline.runs.get(run + 1).is_some_and(|it| it.amount.linked < it.amount.text)
     };
     let end = match own.clone().filter(is_entry).filter(is_explained).enumerate().last() {
-        _ if is_generated => kept.len(),
-        Some((before, last)) if before + 1 >= FEWEST_ENTRIES => last,
-        _ => return,
+        _ if is_generated => Some(kept.len()),
+        Some((before, last)) if before + 1 >= FEWEST_ENTRIES => Some(last),
+        _ => None,
     };
+    let is_paragraph = |run: &usize| {
+        let Amount { prose, linked, .. } = outline.runs[*run].amount;
+        matches!(block(*run).tag, Tag::P | Tag::Pre) && (prose > 0 || linked == 0)
+    };
+    // Nearly every site that has clutter also describes its pages for search engines.
+    let is_bare = page.meta(&["og:title", "twitter:card", "description"]).is_none();
+    let of_text = is_bare.then(|| own.clone().rfind(is_paragraph)).flatten();
+    let Some(end) = end.max(of_text) else { return };
     // Doxygen's title is no heading.
     let is_title = |run: usize| {
         Some(outline.runs[run].block) == survey.heading

@@ -128,7 +128,7 @@ fn of_words(name: Name) -> Role {
 const VOCABULARY: &[(Word, &[&str])] = &[
     (Word::Frame, &[
         "navbar", "megamenu", "submenu", "breadcrumb", "breadcrumbs", "cookie", "consent", "gdpr",
-        "minicart", "offcanvas", "navheader", "navfooter",
+        "minicart", "offcanvas", "navheader", "navfooter", "titlearea",
     ]),
     (Word::Control, &["share", "sharing", "skip", "helpful", "pagination"]),
     (Word::Furniture, &[

@@ -105,6 +105,23 @@ fn a_simple_main_comes_whole_in_a_rich_theme() {
 }
 
 #[test]
+fn a_method_keeps_its_whole_heading() {
+    let text = prose();
+    assert_whole(&format!(
+        "{text}<h3 class=signature>#<b>Keep</b>(a) ⇒ <tt>Object</tt></h3>{text}"
+    ));
+    assert_whole(&format!(
+        "{text}<h4><div>Keep({{A, B}}) -> ok</div><div>Keep 14</div></h4>{text}"
+    ));
+}
+
+#[test]
+fn a_bare_page_keeps_its_last_entries() {
+    let entry = "<div class=func><h4>Keep() -> ok</h4><div class=tube><p>Keep it.</div></div>";
+    assert_whole(&format!("{}<div class=exports>{}</div>", prose(), entry.repeat(2)));
+}
+
+#[test]
 fn a_declaration_above_the_text_stays() {
     assert_whole(&format!("<div><a href=/s>Source</a></div><pre>Keep()</pre>{}", prose()));
 }

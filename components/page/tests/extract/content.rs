@@ -21,6 +21,24 @@ fn the_frame_goes_unless_the_full_page_is_wanted() {
 }
 
 #[test]
+fn rules_at_the_edges_of_the_content_go() {
+    let html = format!("<main><hr><hr><h1>Barley</h1><p>{PROSE}<hr><p>Cut it dry.<hr><hr></main>");
+    let page = extract(source(html), &Options { format: Format::Markdown, ..options() }).unwrap();
+    let content = page.content.unwrap();
+    assert_eq!(content, format!("# Barley\n\n{PROSE}\n\n---\n\nCut it dry.\n"));
+    let ends: Vec<_> = page.blocks.iter().map(|block| block.end as usize).collect();
+    assert_eq!((ends[0], ends[3]), ("# Barley\n\n".len(), content.len()));
+}
+
+#[test]
+fn selected_code_keeps_its_lines() {
+    let html = "<pre><code class=language-python>def f():\n    return 1</code></pre>";
+    let selector = Some("pre code".into());
+    let page = extract(source(html), &Options { format: Format::Markdown, selector, ..options() });
+    assert_eq!(page.unwrap().content.unwrap(), "```python\ndef f():\n    return 1\n```\n");
+}
+
+#[test]
 fn part_of_a_class_removes_nothing() {
     for class in ["elementor-widget", "has-sidebar", "related-work", "shareholders", "commentary"] {
         let html = format!("<main>{}<div class={class}>Kept</div></main>", paragraphs(30));
