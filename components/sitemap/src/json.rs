@@ -27,6 +27,8 @@ pub struct JsonFeed {
     /// The depth inside the array of items, while that is open.
     items: Option<u64>,
     has_items: bool,
+    /// Whether the latest item has given a URL, or a list of them.
+    is_item_read: bool,
 }
 
 impl JsonFeed {
@@ -61,10 +63,16 @@ impl JsonFeed {
                         (self.items, self.has_items) = (Some(self.depth), true);
                         found.is_window |= self.key == br#""items""#;
                     }
+                    self.is_item_read &= byte != b'{' || !self.is_in_item();
                     self.key.clear();
                 }
                 b'}' | b']' => {
-                    self.items.take_if(|depth| *depth == self.depth);
+                    // A feed's items need have no URL.
+                    let is_listed = self.has_items && !found.is_window;
+                    if byte == b'}' && is_listed && self.is_in_item() && !self.is_item_read {
+                        found.skip(self.line, "an object lacks its key", "url");
+                    }
+                    self.is_item_read |= self.items.take_if(|depth| *depth == self.depth).is_some();
                     self.depth = self.depth.saturating_sub(1);
                 }
                 _ => {}
@@ -82,20 +90,25 @@ impl JsonFeed {
         }
     }
 
+    /// Whether this is directly inside one of the items or, where there is no array, a line's object.
+    fn is_in_item(&self) -> bool {
+        self.depth == self.items.unwrap_or(0) + 1
+    }
+
     fn string_byte(&mut self, byte: u8, found: &mut Collector) {
         if self.string.len() < 2 * MAX_URL {
             self.string.push(byte);
         }
         self.in_string = self.escaped || byte != b'"';
         self.escaped = !self.escaped && byte == b'\\';
-        let is_url = || match self.items {
-            Some(items) => self.depth == items + u64::from(self.key == br#""url""#),
-            None => self.depth == 1 && self.key == br#""url""# && self.base.is_none(),
+        let is_url = || match self.key.eq_ignore_ascii_case(br#""url""#) {
+            true => self.is_in_item() && (self.items.is_some() || self.base.is_none()),
+            false => self.items == Some(self.depth),
         };
         if self.in_string || !is_url() {
             return;
         }
-        self.has_items = true;
+        (self.has_items, self.is_item_read) = (true, true);
         let Ok(text) = serde_json::from_slice::<String>(&self.string) else {
             return found.skip(self.line, "not a URL", &String::from_utf8_lossy(&self.string));
         };

@@ -100,7 +100,10 @@ fn naming(cell: &str) -> usize {
     let names = ["url", "uri", "loc", "link", "address", "page", "href", "permalink", "website"];
     let cell = clean(cell).to_lowercase();
     let words: Vec<_> = cell.split(|c: char| !c.is_alphanumeric()).collect();
-    let known = words.iter().filter(|word| names.contains(&word.trim_end_matches('s'))).count();
+    let is_name = |word: &&&str| {
+        names.iter().any(|name| matches!(word.strip_prefix(name), Some("" | "s" | "es")))
+    };
+    let known = words.iter().filter(is_name).count();
     match known {
         _ if known == 0 || words.len() > 4 || cell.contains('/') => 0,
         _ if words.iter().any(|word| ["a", "no", "not"].contains(word)) => 0,
@@ -140,11 +143,12 @@ fn table(sample: &[&str], delimiter: u8) -> Option<((usize, usize), Layout)> {
             || after_url.iter().any(|cell| is_value(cell))
     };
     let titled = |&row: &usize| grid[row].get(1).is_some_and(|c| c.starts_with(char::is_uppercase));
+    let counted = |&row: &usize| matches!(&grid[row][..], [url, next, ..] if is_figure(url, next));
     let showing = data.iter().filter(|row| shows_cells(row)).count();
     let evident = header.is_some_and(|row| regular || names(&row))
         || showing * 2 > data.len()
         || (regular && showing > 0)
-        || (regular && data.len() > 1 && data.iter().all(titled))
+        || (regular && data.len() > 1 && (data.iter().all(titled) || data.iter().all(counted)))
         || (delimiter == b'\t' && split * 2 > data.len());
     if !evident {
         return None;
@@ -173,4 +177,13 @@ fn is_value(cell: &str) -> bool {
         })
     });
     is_date || has_scheme(cell) || cell.trim_end().contains(char::is_whitespace)
+}
+
+/// Whether a number is a page's status or count. Some sites end their URLs in a comma and an ID.
+fn is_figure(url: &str, cell: &str) -> bool {
+    let is_ended = ["/", ".html", ".htm", ".php"].iter().any(|end| url.ends_with(end));
+    let is_status = |it| {
+        matches!(it, 200 | 301 | 302 | 304 | 307 | 308 | 401 | 403 | 404 | 410 | 429 | 500 | 503)
+    };
+    !url.contains('?') && cell.trim().parse().is_ok_and(|it: f64| is_ended || is_status(it as u16))
 }

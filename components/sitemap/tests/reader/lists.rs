@@ -27,6 +27,8 @@ fn untidy_lists_equal_the_clean_one() {
         "@/1,2024-01-31\n@/2,2024-02-01",
         "\"One, two\",@/1\nThree,@/2",
         "url,hits\n@/1,5\n@/2",
+        "@/1,200\n@/2,404",
+        "Source,Address\n@/a,@/1\n@/b,@/2",
     ] {
         assert_eq!(paths(list.replace('@', "https://a.test")), ["/1", "/2"], "{list}");
     }
@@ -50,6 +52,19 @@ fn a_local_file_may_be_json() {
 }
 
 #[test]
+fn a_json_object_with_no_url_is_reported() {
+    let items =
+        [r#"{"URL": "https://a.test/1"}"#, r#"{"url": null, "by": {}}"#, r#"{"link": "x"}"#];
+    for list in [format!("[{}]", items.join(",\n")), items.join("\n")] {
+        let mut reader = Reader::new(None, 1 << 20);
+        let mut found = reader.feed(list.as_bytes());
+        found.append(reader.finish());
+        assert_eq!(found.pages, ["https://a.test/1"]);
+        assert_eq!(found.skipped.iter().map(|it| it.line).collect::<Vec<_>>(), [2, 3], "{list}");
+    }
+}
+
+#[test]
 fn delimiters_inside_a_url_stay() {
     for list in [
         "@/a,b;c\n@/d,e;f",
@@ -60,6 +75,11 @@ fn delimiters_inside_a_url_stay() {
     ] {
         assert_eq!(paths(list.replace('@', "https://a.test")), ["/a,b;c", "/d,e;f"], "{list}");
     }
+}
+
+#[test]
+fn an_id_after_a_comma_stays() {
+    assert_eq!(paths("https://a.test/a,200\nhttps://a.test/b,7731"), ["/a,200", "/b,7731"]);
 }
 
 #[test]
