@@ -124,3 +124,23 @@ fn sinks_get_each_result_once_even_after_kills() {
     let counts = "SELECT count(*), count(DISTINCT page_url), count(url) FROM records";
     assert_eq!(db.query_row(counts, [], |row| row.try_into()), Ok((800, 400, 400)));
 }
+
+#[test]
+fn a_schema_can_gain_a_field_and_a_refused_one_changes_nothing() {
+    let (site, dir) = (shop(1), Scratch::new());
+    let field = |name| json!({"name": name, "selector": "title, h1, h2"});
+    dir.write("one.json", json!({"fields": [field("a")]}).to_string());
+    dir.write("two.json", json!({"fields": [field("a"), field("b")]}).to_string());
+    for sink in ["r.csv", "r.db"] {
+        let usual = format!("sheaf bulk --out {sink}-out --track-changes");
+        dir.run(&format!("{usual} {} --schema one.json --sink {sink}", site.base)).exits(0);
+        let edited = dir.run(&format!("{usual} --schema two.json"));
+        match sink {
+            "r.csv" => edited.refuses(1, "name another sink"),
+            _ => drop(edited.exits(0)),
+        }
+        dir.run(&usual).exits(0);
+    }
+    let db = rusqlite::Connection::open(dir.path("r.db")).unwrap();
+    assert_eq!(db.query_row("SELECT count(b) FROM records", [], |row| row.get(0)), Ok(1));
+}

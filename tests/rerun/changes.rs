@@ -93,3 +93,13 @@ fn a_page_that_loses_its_records_gets_a_warning() {
     assert!(!dir.run(&line).exits(0).stderr.contains("warning"));
     dir.run(&line).exits(0).says("had records and now have none: 1");
 }
+
+#[test]
+fn a_rerun_that_could_not_begin_is_not_to_be_resumed() {
+    let site = Site::new("a b");
+    site.rerun("bulk");
+    let limited = r#"sh -c 'ulimit -f 80; exec "$@"' sh"#;
+    let ran = site.dir.run(&format!("{limited} sheaf bulk --out out --track-changes"));
+    ran.exits(3).says("then run: the same command");
+    site.dir.run("sheaf bulk --out out --resume").exits(0).says("only completes the last run");
+}

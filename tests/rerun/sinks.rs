@@ -42,3 +42,21 @@ fn a_shared_job_fills_a_deleted_database_again() {
         std::fs::remove_file(site.dir.path("all.db")).unwrap();
     }
 }
+
+#[test]
+fn sinks_go_along_with_their_folder() {
+    let site = Site::new("a b");
+    let (dir, sinks) = (&site.dir, "--sink old/out/in.jsonl --sink old/by.jsonl --sink far.jsonl");
+    dir.run(&format!("sheaf bulk {} --out old/out --track-changes {sinks}", site.server.base))
+        .exits(0);
+    for (lines, copy, to) in [(3, "mv old new", "new"), (4, "cp -R new copy", "copy")] {
+        dir.run(copy).exits(0);
+        site.set("/a", to);
+        dir.run(&format!("sheaf bulk --out {to}/out --track-changes")).exits(0);
+        for sink in [&format!("{to}/out/in.jsonl"), &format!("{to}/by.jsonl"), "far.jsonl"] {
+            assert_eq!(dir.json_lines(sink).len(), lines, "{sink}");
+        }
+    }
+    assert!(!dir.path("old").exists());
+    assert_eq!(dir.json_lines("new/by.jsonl").len(), 3);
+}

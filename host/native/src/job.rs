@@ -115,6 +115,9 @@ pub struct Record {
     /// What its sinks on servers call it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// Where the folder was when it last wrote to its file sinks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<PathBuf>,
     /// In an export, the shared job's name and when its round began.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exported: Option<(String, u64)>,

@@ -76,6 +76,10 @@ pub fn file_error(path: &Path, error: io::Error) -> Fatal {
     let text = format!("{}: {error}", path.display());
     match error.kind() {
         StorageFull | QuotaExceeded | FileTooLarge => Fatal::Full(text),
+        #[cfg(unix)]
+        _ if error.raw_os_error() == Some(rustix::io::Errno::MFILE.raw_os_error()) => {
+            Fatal::Other(format!("{text}: lower --concurrency or raise `ulimit -n`, and resume"))
+        }
         _ => Fatal::Other(text),
     }
 }

@@ -49,6 +49,7 @@ impl Run {
         let name = name.or(job.record.name.take()).or_else(of_folder).unwrap_or_default();
         let remotes = remotes(&access, page_sinks, &name, &seams).await?;
         job.record.name = (!remotes.is_empty()).then_some(name);
+        job.record.place = folder.path().canonicalize().ok().filter(|_| !job.sinks.is_empty());
         let scraper = Scraper::new(job.fetch.clone(), access, plugins.clone(), &seams).await?;
         let options = Arc::new(job.parser_options());
         let scope = job.crawl().map(|crawl| Scope::new(&crawl.bounds)).transpose()?;
@@ -70,13 +71,12 @@ impl Run {
             }
             Some(Ok(())) => {
                 sinks.extend(feed.as_ref().map(Feed::of_failures));
-                let store = Arc::new(folder.start(
-                    &job,
-                    scope,
-                    fields.as_deref(),
-                    (feed, remotes),
-                    seams.watcher(),
-                )?);
+                let outlets = (feed, remotes);
+                let store =
+                    match folder.start(&job, scope, fields.as_deref(), outlets, seams.watcher()) {
+                        Ok(store) => Arc::new(store),
+                        Err(fatal) => return forget_refused(&folder, job).and(Err(fatal)),
+                    };
                 sinks.push(store.clone());
                 match visit_all(&job, (&scraper, &options), &*store, &Tee::new(sinks), stop).await {
                     Ok(ending) => store.end(ending).await,
@@ -105,6 +105,14 @@ impl Run {
         let (selected, stopped) = (saved + failed, ending == Ending::Stopped);
         Ok(Summary { selected, saved, failed, stopped, ..Summary::default() })
     }
+}
+
+/// A schema or a sink that could not start must not become the folder's, or its usual command would fail too.
+fn forget_refused(folder: &Folder, mut job: Job) -> Result<(), Fatal> {
+    let Some(stored) = folder.job() else { return Ok(()) };
+    job.extract.schema.clone_from(&stored.extract.schema);
+    job.sinks.clone_from(&stored.sinks);
+    folder.save(&job)
 }
 
 async fn remotes(

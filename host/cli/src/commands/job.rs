@@ -150,6 +150,16 @@ impl Plan {
         let is_read = place.temporary.is_none()
             || job.kind != Kind::Bulk && job.crawl().is_none()
             || job.extract.format == Format::None;
+        let is_settled = || Folder::status(&place.path).map_or(true, |it| it.pending == 0);
+        let is_rerun = folder.is_rerun();
+        if folder.job().is_some_and(|it| it.track_changes && !it.record.round_is_due)
+            && !(is_shared || is_rerun)
+            && is_settled()
+        {
+            say(
+                "This only completes the last run. To look for new changes, give --track-changes without --resume.",
+            );
+        }
         let signal = signals::stop()?;
         let stop = async move {
             if tokio::time::timeout(time_cap.unwrap_or(Duration::MAX), signal).await.is_err() {
@@ -166,6 +176,8 @@ impl Plan {
         progress.clear();
         match ran {
             Err(Fatal::Full(cause)) if place.path.join(".sheaf").exists() => {
+                // A rerun that could not begin has left nothing to resume.
+                let resume = if is_rerun && is_settled() { "the same command" } else { &resume };
                 say(format_args!("error: {cause}. Make room, then run: {resume}"));
             }
             Err(fatal) => return Err(fatal.into()),

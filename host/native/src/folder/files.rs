@@ -89,6 +89,10 @@ impl Files {
         let path = self.folder.join(name);
         match fs::read_to_string(&path) {
             Err(error) if name.is_empty() || error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(Fatal::Other(format!(
+                "{} is no longer UTF-8: delete it, and --resume fetches it again",
+                path.display()
+            ))),
             read => read.map(Some).map_err(|error| file_error(&path, error)),
         }
     }

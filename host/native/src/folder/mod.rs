@@ -113,7 +113,8 @@ impl Folder {
         if !begun && !is_vacant(path)? {
             return Err(occupied());
         }
-        let job = if begun || opening.resume { state::job(&db)? } else { None };
+        let mut job = if begun || opening.resume { state::job(&db)? } else { None };
+        job.iter_mut().try_for_each(|job| sinks::follow_folder(&db, job, path))?;
         let tracked = job.as_ref().is_some_and(|job| job.track_changes);
         let is_rerun = begun && opening.track_changes && !(opening.resume && tracked);
         Ok(Self { path: path.into(), db: Arc::new(Mutex::new(db)), job, is_rerun, claim })
@@ -156,9 +157,13 @@ impl Folder {
     }
 
     /// For a crawl that ran elsewhere: makes the round's URLs those that it found, at `depth` unless they
-    /// are `seeds`. With no seeds, it has found nothing.
+    /// are `seeds`.
     pub(crate) fn set_links(&self, seeds: &[Url], depth: u32) -> Result<(), Fatal> {
         Graph::replace(&self.db(), seeds, depth).sql()
+    }
+
+    pub(crate) fn forget_links(&self) -> Result<(), Fatal> {
+        self.set_links(&[], 0)
     }
 
     /// Adds URLs that such a crawl had yet to visit.

@@ -125,7 +125,7 @@ impl SharedJob {
             let _ = listing.collect(vec![url.sql()?])?;
         }
         folder.admit(&listing, &mut job)?;
-        folder.set_links(&[], 0)?;
+        folder.forget_links()?;
         for path in &job.sinks {
             folder.expect_sink(path, self.sink_start(path).await?)?;
         }

@@ -3,6 +3,7 @@
 //! They are fed from the state's log of changes, and the state holds how far each has come. After a
 //! kill, a text file skips what it already has; in a database, writing again is harmless.
 
+mod moved;
 mod remote;
 mod sqlite;
 mod text;
@@ -14,6 +15,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use sitesheaf_engine::Fatal;
 
+pub use self::moved::follow_folder;
 pub use self::remote::Remote;
 pub use self::text::Table;
 use super::files::Files;
@@ -59,6 +61,9 @@ pub struct Sinks {
     pub fields: Option<Vec<String>>,
 }
 
+/// The length noted for a database, which only a deleted or emptied one falls short of.
+const ANY_DATABASE: u64 = 1;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
     JsonLines,
@@ -95,9 +100,9 @@ fn format_of(path: &Path) -> Result<Format, Fatal> {
 
 /// Notes a sink that the job has been given before, elsewhere. A text file was then `start` bytes long.
 pub fn expect(db: &Connection, path: &Path, start: u64) -> Result<(), Fatal> {
-    let length = if format_of(path)? == Format::Sqlite { 1 } else { start as i64 };
+    let length = if format_of(path)? == Format::Sqlite { ANY_DATABASE } else { start };
     let add = "INSERT OR IGNORE INTO sinks SELECT ?, seq, ? FROM reported";
-    execute(db, add, (&*path.to_string_lossy(), length))
+    execute(db, add, (&*path.to_string_lossy(), length as i64))
 }
 
 impl Sinks {

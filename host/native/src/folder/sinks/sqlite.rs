@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, params_from_iter};
 use sitesheaf_engine::Fatal;
 
-use super::{Columns, Item, Target, cell};
+use super::{ANY_DATABASE, Columns, Item, Target, cell};
 
 /// How long to wait for another program that has the file locked.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -42,7 +42,8 @@ impl Database {
                 &format!("CREATE TABLE IF NOT EXISTS {table} ({} TEXT)", names.join(" TEXT, ")),
                 [],
             )?;
-            // Fails now if the table was there with other columns.
+            add_columns(&db, table, &names)?;
+            // Fails now if the table is someone else's.
             db.prepare_cached(&insert)?;
             db.execute(
                 &format!("CREATE INDEX IF NOT EXISTS {table}_by_url ON {table} ({url})"),
@@ -71,6 +72,17 @@ impl Database {
     }
 }
 
+/// Gives a table that starts with our two columns those of a schema's new fields. `names` are quoted.
+fn add_columns(db: &Connection, table: &str, names: &[String]) -> rusqlite::Result<()> {
+    // Without the table's name, SQLite would take an unknown column for a string.
+    let has = |name: &String| db.prepare(&format!("SELECT {table}.{name} FROM {table}")).is_ok();
+    let (own, fields) = names.split_at(2);
+    for name in fields.iter().filter(|name| own.iter().all(has) && !has(name)) {
+        db.execute(&format!("ALTER TABLE {table} ADD COLUMN {name} TEXT"), [])?;
+    }
+    Ok(())
+}
+
 fn failed(path: &Path, error: &rusqlite::Error) -> Fatal {
     let text = format!("{}: {error}", path.display());
     if error.sqlite_error_code() == Some(ErrorCode::DiskFull) {
@@ -85,10 +97,9 @@ impl Target for Database {
         self.replace(&item).map_err(|error| failed(&self.path, &error))
     }
 
-    /// Any length above zero tells a database that is there from one that was deleted.
     fn flush(&mut self) -> Result<u64, Fatal> {
         let committed =
             if self.db.is_autocommit() { Ok(()) } else { self.db.execute_batch("COMMIT") };
-        committed.map(|()| 1).map_err(|error| failed(&self.path, &error))
+        committed.map(|()| ANY_DATABASE).map_err(|error| failed(&self.path, &error))
     }
 }

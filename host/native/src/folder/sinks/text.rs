@@ -33,7 +33,7 @@ impl TextFile {
                     return Ok((file, None));
                 } else if *csv::Reader::from_reader(&file).headers()? != *names {
                     return Err(io::Error::other(format!(
-                        "its columns are not {}",
+                        "its columns are not {}: move it away, or name another sink",
                         names.join(",")
                     )));
                 }
