@@ -154,6 +154,20 @@ fn traps_end_and_are_named() {
 }
 
 #[test]
+fn a_list_ends_when_it_only_counts_on() {
+    for (item, pages) in [("", 2_099), ("Item", 2_200)] {
+        let site = Server::site(0, move |request| {
+            let n: usize = request.path.trim_start_matches("/list?page=").parse().unwrap_or(0);
+            let row = if item.is_empty() { String::new() } else { format!("{item} {}", 7 * n) };
+            linking(&format!("Page {n} {row}"), [format!("/list?page={}", n + 1)])
+        });
+        let line = format!("sheaf crawl '{}/list?page=1' --out out --max-pages 2200", site.base);
+        Scratch::new().run(&line).exits(0);
+        assert_eq!(site.requests("/list").len(), pages);
+    }
+}
+
+#[test]
 fn calendars_and_catch_alls_of_any_shape_end() {
     const MONTHS: [&str; 4] = ["january", "april", "july", "october"];
     let shapes: [fn(usize) -> String; 8] = [

@@ -23,6 +23,11 @@ const MAX_COPIES: u32 = 16;
 const MAX_EMPTY_DATES: u32 = 64;
 /// The pages of a calendar whose URLs have no year to bound them.
 const MAX_COUNTED_DATES: u32 = 600;
+/// A list's pages are compared from this number on, and end after this many that differ only in it.
+const FIRST_COMPARED_PAGE: u64 = 100;
+const MAX_EMPTY_PAGES: u32 = 2_000;
+/// A pager shows about so many numbers on each side.
+const PAGER_REACH: u64 = 10;
 const FIRST_YEAR: u32 = 1850;
 const YEARS_AHEAD: u32 = 5;
 const SECS_A_YEAR: u64 = 31_556_952;
@@ -104,6 +109,8 @@ impl Traps {
             add_links(&mut hash, page, |to| to.split('?').next() != url.as_str().split('?').next());
             count(&hash) >= MAX_COPIES
         };
+        let is_copy =
+            is_copy || without_page_number(page).is_some_and(|it| count(&it) >= MAX_EMPTY_PAGES);
         let calendar = dating(url).map(|_| {
             let mut hash =
                 text(page, Some(&|word| may_be_date(word) || url.as_str().contains(word)));
@@ -161,6 +168,20 @@ fn family(url: &Url) -> u64 {
     let words = url[Position::BeforePath..].split(|c: char| !c.is_ascii_alphabetic());
     words.filter(|word| !is_month_name(word)).for_each(|word| hash.update(word.as_bytes()));
     hash.digest()
+}
+
+/// A late page of a list, less the numbers of its pager. Past their end, some lists count on for ever.
+fn without_page_number(page: &Outcome) -> Option<Hash> {
+    let url = &page.task.url;
+    let (_, number) = url.query_pairs().find(|(name, _)| matches!(&**name, "page" | "paged"))?;
+    let number = number.parse().ok().filter(|it| *it >= FIRST_COMPARED_PAGE)?;
+    if page.result.as_ref().is_ok_and(|saved| saved.page.content.is_empty()) {
+        return None;
+    }
+    let is_near = |word: &str| word.parse().is_ok_and(|it: u64| it.abs_diff(number) <= PAGER_REACH);
+    let mut hash = text(page, Some(&is_near));
+    add_links(&mut hash, page, |to| to.parse().is_ok_and(|to| family(&to) != family(url)));
+    Some(hash)
 }
 
 fn reading(page: &Outcome, own_family: u64) -> Reading {
