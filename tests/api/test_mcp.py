@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 from contextlib import contextmanager
 
 import httpx2
@@ -129,6 +130,31 @@ def test_a_jobs_pages_and_failures_are_read_to_the_end(agent, site):
     assert re.findall(r"^page (\d+):", titles, re.M) == [str(n) for n in range(301)]
     failures = agent.ok("read_failures", job_id=job_id(first))
     assert sorted(re.findall(r"(\S+) \(http 404\)", failures)) == sorted(gone)
+
+
+def test_what_is_partial_or_elsewhere_says_so(agent, site):
+    site.add(5)
+    site.pages |= {"/account": Reply(status=302, headers={"Location": "/p/0"}), "/long": LONG}
+    assert "stopped at its `limit`" in agent.ok("crawl", url=site.url(), limit=2)
+    whole = agent.ok("crawl", url=site.url("/p/0"), entire_domain=True, limit=6)
+    assert "6 saved" in whole and "`limit`" not in whole
+    assert "6 saved" in agent.ok("rank", query="absent", job_id=job_id(whole))
+    assert f"(redirected to {site.url('/p/0')})" in agent.ok("batch", urls=[site.url("/account")])
+    assert "fetched again" in agent.ok("scrape", url=site.url("/long"), offset=9)
+    assert "selector matched nothing" in agent.error("scrape", url=site.url(), selector=".none")
+
+
+def test_a_cancelled_call_stops_its_requests(agent, site):
+    urls = site.add(500, delay=0.3)
+    call = agent.portal.start_task_soon(agent.client.call_tool, "validate", {"urls": urls})
+    while not site.hits("/p/"):
+        assert not call.done()
+        time.sleep(0.01)
+    call.cancel()
+    seen = 0
+    while seen < (seen := len(site.hits("/p/"))):
+        time.sleep(1)
+    assert seen < 500
 
 
 def test_map_is_paged_and_searched(agent, site):

@@ -166,7 +166,8 @@ impl Api {
         steps.extend(screenshot.clone().map(|step| ("the format `screenshot`", step)));
         if let (Some((name, _)), None) = (steps.first(), &self.parts.client.network().renderer) {
             let mut refusal = ApiError::unsupported(name);
-            refusal.error += ": it has no browser, which only `sheaf serve --render auto` has";
+            refusal.error +=
+                ": it has no browser, which `sheaf serve` and `sheaf mcp` have with --render auto";
             return Err(refusal);
         }
         let (steps, screenshot) =

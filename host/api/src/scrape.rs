@@ -25,7 +25,7 @@ impl Api {
             ),
             Err(Failure::Status(gone @ (404 | 410))) => (Document::of_status(&url, gone), None),
             Err(Failure::Status(status)) => return Ok(Document::of_status(&url, status)),
-            Err(failure) => return Err(failure.into()),
+            Err(failure) => return Err(refusal(failure, &request.options)),
         };
         // Callers look their pages up by the URL as they spelled it.
         document.metadata.source_url = Some(address::mask_logins(request.url.trim()));
@@ -63,8 +63,9 @@ impl Api {
         let mut page = self.parts.parser.page(source, &order.parse).await?;
         if let Some(absence) = page.take_absence() {
             let failure = Failure::from(absence);
-            let ApiError { status, code, .. } = failure.clone().into();
-            return Err(ApiError::new(status, code, failure.of_file()));
+            let mut refusal = refusal(failure.clone(), &request.options);
+            refusal.error = refusal.error.replace(&failure.to_string(), &failure.of_file());
+            return Err(refusal);
         }
         let mut document = Document::of_page(&page, &page.links, &order);
         document.metadata.url = url.map(String::from);
@@ -88,4 +89,14 @@ impl Api {
             (None, None) => Err(ApiError::bad("give a `url` or `html`")),
         }
     }
+}
+
+fn refusal(failure: Failure, options: &ScrapeOptions) -> ApiError {
+    let selectors = options.include_tags.iter().flatten().any(|it| !it.trim().is_empty());
+    let is_unmatched = selectors && failure == Failure::NoContent;
+    let mut refusal = ApiError::from(failure);
+    if is_unmatched {
+        refusal.error += ": the selector matched nothing visible";
+    }
+    refusal
 }

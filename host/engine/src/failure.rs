@@ -124,8 +124,13 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn of(failure: &str) -> Self {
-        let put_off =
-            ["blocked by robots.txt", "host asks for too long", "host is paused", "http 429"];
+        let put_off = [
+            "blocked by robots.txt",
+            "host asks for too long",
+            "host is paused",
+            "http 429",
+            "private address",
+        ];
         if put_off.iter().any(|it| failure.starts_with(it)) { Self::NotChecked } else { Self::Dead }
     }
 }

@@ -185,12 +185,15 @@ impl Api {
         if self.is_foreign(status) && status.phase() == Phase::Running {
             warnings.push("a sheaf with other settings started this job, and this one works on it only if you resume it here");
         }
+        if status.phase() == Phase::Finished && status.admitted > status.saved + status.failed {
+            warnings.push("the crawl stopped at its `limit`, and left URLs unvisited");
+        }
         let may_go_on = status.max_pages.is_some_and(|most| most > 1);
         if may_go_on
             && status.phase() == Phase::Finished
             && (status.admitted, status.saved) == (1, 1)
         {
-            warnings.push("the first page led to no other within the crawl's bounds, which without `crawlEntireDomain` include that page's path");
+            warnings.push("the first page led to no other within the crawl's depth, its patterns for paths and, without `crawlEntireDomain`, that page's path");
         }
         Job {
             id: status.name[PREFIX.len()..].into(),

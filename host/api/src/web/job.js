@@ -17,6 +17,7 @@ function openJob() {
   $("pages").replaceChildren();
   $("failures").replaceChildren();
   if (open) {
+    warn("");
     hidePage();
     watch(open);
   }
@@ -87,9 +88,10 @@ async function listPages(view, isCurrent) {
   for await (const page of readPages(view.path, view.listed, end)) {
     if (!isCurrent()) return;
     if (!view.listed++) $("pages").replaceChildren();
-    const { title, sourceURL, fetchMs = 0 } = page.metadata;
+    const { title, sourceURL, url, fetchMs = 0 } = page.metadata;
+    const way = url && url !== sourceURL ? `${sourceURL} → ${url}` : sourceURL;
     const show = () => showPage(page).catch((error) => warn(error.message));
-    $("pages").append(row(title ?? sourceURL, sourceURL, show, note(`${number(fetchMs)} ms`)));
+    $("pages").append(row(title ?? sourceURL, way, show, note(`${number(fetchMs)} ms`)));
   }
 }
 
@@ -166,9 +168,10 @@ async function downloadJob(ending, write) {
   download(`${job.kind}-${id}.${ending}`, parts);
 }
 
-function withFrontMatter({ markdown = "", metadata: { sourceURL, title = "" } }) {
-  const [url, name] = [sourceURL, title].map((text) => JSON.stringify(text));
-  return `---\nurl: ${url}\ntitle: ${name}\n---\n\n${markdown}\n\n`;
+function withFrontMatter({ markdown = "", metadata: { sourceURL, url = sourceURL, title = "" } }) {
+  const facts = { url: sourceURL, ...(url !== sourceURL && { redirected_to: url }), title };
+  const lines = Object.entries(facts).map(([key, text]) => `${key}: ${JSON.stringify(text)}\n`);
+  return `---\n${lines.join("")}---\n\n${markdown}\n\n`;
 }
 
 async function change(work) {

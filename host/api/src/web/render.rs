@@ -30,6 +30,9 @@ fn defuse(event: Event<'_>) -> Event<'_> {
     match event {
         // A table's cell has no other way to break a line.
         Event::InlineHtml(tag) if &*tag == "<br>" => Event::HardBreak,
+        Event::InlineHtml(tag) if matches!(&*tag, "<sub>" | "</sub>" | "<sup>" | "</sup>") => {
+            Event::InlineHtml(tag)
+        }
         Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
         Event::Start(Tag::HtmlBlock) => own("<pre>".into()),
         Event::End(TagEnd::HtmlBlock) => own("</pre>".into()),

@@ -92,7 +92,10 @@ fn write(folder: &Path, site: &Url, pages: &[Document]) -> io::Result<()> {
                 file => file?,
             };
             file.write_all(page.markdown.as_deref().unwrap_or_default().as_bytes())?;
-            let entry = json!({ "file": name, "url": url, "title": jobs::title(page) });
+            let mut entry = json!({ "file": name, "url": url, "title": jobs::title(page) });
+            if let Some(to) = jobs::redirected_to(page) {
+                entry["redirected_to"] = to.into();
+            }
             index.write_all(format!("{entry}\n").as_bytes())?;
             break;
         }

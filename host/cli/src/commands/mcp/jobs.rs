@@ -21,6 +21,11 @@ pub fn title(page: &Document) -> &str {
     page.metadata.facts.get("title").map_or("", String::as_str)
 }
 
+/// Where a page came from, if that is not the URL that was asked for.
+pub fn redirected_to(page: &Document) -> Option<&str> {
+    page.metadata.url.as_deref().filter(|_| page.metadata.url != page.metadata.source_url)
+}
+
 pub fn line(job: &Job) -> String {
     let state = match job.status {
         JobState::Scraping => "running",
@@ -81,7 +86,12 @@ pub async fn failures(api: &Api, id: &str) -> Result<Whole, Fault> {
     let count = all.errors.len() + all.robots_blocked.len();
     let failed = all.errors.iter().map(|it| format!("{} ({})\n", it.url, brief(&it.error)));
     let blocked = all.robots_blocked.iter().map(|url| format!("{url} ({})\n", Failure::Robots));
-    let head = format!("Failures: {count}. Duplicates of other pages, not listed: {duplicates}.");
+    let mut head = format!("Failures: {count}.");
+    if *duplicates > 0 {
+        head += &format!(
+            " The other {duplicates} counted as failed are duplicates of saved pages, and no loss."
+        );
+    }
     Ok(Whole { head, body: failed.chain(blocked).collect() })
 }
 
@@ -125,7 +135,8 @@ fn append_pages(
 ) -> Result<(u64, usize), Fault> {
     let (mut room, mut number) = (REPLY_CHARS, call.page);
     for page in pages.iter().take(call.count.unwrap_or(usize::MAX)) {
-        let url = page.metadata.source_url.as_deref().unwrap_or_default();
+        let mut url = page.metadata.source_url.clone().unwrap_or_default();
+        url.extend(redirected_to(page).map(|to| format!(" (redirected to {to})")));
         let (title, is_first) = (brief(title(page)), number == call.page);
         let (head, content) = if call.titles_only {
             (format!("\npage {number}: {url} {title}"), "")

@@ -34,7 +34,11 @@ impl Recent {
         if let Some(whole) = kept.filter(|_| offset > 0) {
             return Ok(whole);
         }
-        let whole = Arc::new(make.await?);
+        let mut whole = make.await?;
+        if offset > 0 {
+            whole.head += "\n[This was fetched again. If it has changed, it does not follow on from the earlier parts.]";
+        }
+        let whole = Arc::new(whole);
         let mut all = lock(&self.0);
         all.retain(|(it, _)| *it != key);
         if whole.body.len() > REPLY_CHARS {
