@@ -21,3 +21,12 @@ export function addressOf(baseUrl: string | URL | undefined): string | undefined
   if (!URL.canParse(baseUrl)) throw new OptionError("the base URL is not a valid absolute URL");
   return Object.assign(new URL(baseUrl), { username: "", password: "" }).href;
 }
+
+/** A misspelt option would otherwise change nothing, in silence. */
+export function checkNames(options: object, known: string[]): void {
+  if (typeof options !== "object" || options instanceof URL) {
+    throw new OptionError("the options must be an object, such as { baseUrl }");
+  }
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown) throw new OptionError(`unknown option '${unknown}': use ${known.join(", ")}`);
+}

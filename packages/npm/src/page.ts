@@ -3,11 +3,13 @@
 import type { Absence, Options, Source } from "../generated/interfaces/sitesheaf-parse-extract.js";
 import { OptionError, PageError } from "./errors.js";
 import { type Extracted, extract } from "./extractor.js";
-import { addressOf, bytesOf } from "./input.js";
+import { addressOf, bytesOf, checkNames } from "./input.js";
 import * as json from "./json.js";
 import type { Bytes, ConvertOptions, Json, Schema, SourceOptions } from "./types.js";
 
 const MAX_PAGE_BYTES = 32 << 20;
+/** `select` takes them too, so that one object serves both. */
+const CONVERT_OPTIONS = "baseUrl contentType format fullPage selector exclude schema".split(" ");
 const NO_CONTENT: Options = {
   format: "none",
   fullPage: false,
@@ -31,7 +33,9 @@ const ABSENCES: Record<Absence["tag"], string> = {
  * @throws {PageError | OptionError | ParserError}
  */
 export async function convert(html: Bytes | string, options: ConvertOptions = {}): Promise<string> {
-  const { format = "markdown", fullPage = false, selector, exclude = [], schema } = options;
+  checkNames(options, CONVERT_OPTIONS);
+  const { format = "markdown", fullPage = false, schema } = options;
+  const [selector, exclude] = [options.selector ?? undefined, options.exclude ?? []];
   if (!["markdown", "text", "json"].includes(format)) {
     throw new OptionError(`unknown format '${format}': use markdown, text or json`);
   }
@@ -62,6 +66,7 @@ export async function select<Row = Record<string, Json>>(
   schema: Schema,
   options: SourceOptions = {},
 ): Promise<Row[]> {
+  checkNames(options, CONVERT_OPTIONS);
   const extracted = await extract(sourceOf(html, options), NO_CONTENT, textOf(schema));
   contentOf(extracted, undefined);
   return JSON.parse(extracted.records ?? "[]");
@@ -76,7 +81,9 @@ function sourceOf(html: Bytes | string, options: SourceOptions): Source {
   const header = options.contentType ?? undefined;
   // The header's charset outranks a <meta>, which describes bytes that are gone.
   const asUtf8 = `${(header || "text/html").split(";")[0]}; charset=utf-8`;
-  return { url, contentType: typeof html === "string" ? asUtf8 : header, body };
+  if (typeof html === "string") return { url, contentType: asUtf8, body };
+  // The caller may fill the buffer again while the parser loads.
+  return { url, contentType: header, body: body.slice() };
 }
 
 function textOf(schema: Schema): string {

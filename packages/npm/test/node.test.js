@@ -42,6 +42,15 @@ test("takes buffers, views and URL objects, and refuses other types", async () =
   assert.equal(await convert("<p>a\ud800b"), "a\ufffdb\n");
 });
 
+test("refuses misspelt options, and reads a buffer as it was at the call", async () => {
+  await assert.rejects(convert("<p>Rye", { baseURL: "https://farm.example/" }), /'baseURL'/);
+  await assert.rejects(convert("<p>Rye", "https://farm.example/"), OptionError);
+  const buffer = Buffer.from("<p>Rye");
+  const first = convert(buffer, { selector: null, exclude: null });
+  buffer.write("<p>Oat");
+  assert.equal(await first, "Rye\n");
+});
+
 test("an error gives its detail", async () => {
   await assert.rejects(convert("%PDF-1.7"), { code: "not-html", detail: "application/pdf" });
 });
