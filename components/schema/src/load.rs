@@ -185,7 +185,9 @@ impl<'a> Place<'a> {
 
     fn attribute(&self) -> Result<Option<Reading>, String> {
         let name = self.either("attr", "attribute")?.map(|name| name.string()).transpose()?;
-        Ok(name.map(|name| Reading::Attribute(name.to_ascii_lowercase())))
+        Ok(name
+            .filter(|name| !name.is_empty())
+            .map(|name| Reading::Attribute(name.to_ascii_lowercase())))
     }
 
     /// `reading`, then the field's remaining types or else its pattern, then its transforms.

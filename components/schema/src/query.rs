@@ -52,7 +52,7 @@ impl Query {
         let (text, written) = (text.trim(), xpath::parse(text)?);
         let relative = text.starts_with('/').then(|| xpath::parse(&format!(".{text}")).ok());
         let mut expr = relative.flatten().unwrap_or(written);
-        if !text.starts_with('(') {
+        if !text.contains("(/") {
             expr.start_alternatives_here();
         }
         Ok(Self::XPath(expr))

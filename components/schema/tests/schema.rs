@@ -72,6 +72,8 @@ fn a_field_reads_what_its_author_meant() {
         <b>$19<sup>99</sup></b><i>10<sup>23</sup></i></div>";
     for (mut field, expected) in [
         (json!({"selector": "//h3 | //h2"}), "Mug"),
+        (json!({"selector": ".//h3 | (//h2)"}), "Shop"),
+        (json!({"selector": "a", "type": "regex", "attr": "", "pattern": r"\d+"}), "5"),
         (json!({"selector": "string(//h2)"}), "Shop"),
         (json!({"selector": "./text()"}), "Berlin"),
         (json!({"selector": "a", "type": "regex", "attr": "href", "pattern": r"\d+"}), "11"),

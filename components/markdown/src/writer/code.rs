@@ -223,7 +223,10 @@ impl Writer<'_> {
         };
         let is_alone =
             |&cell: &NodeId| document.tag(cell) == Tag::Td && elements(document, cell).eq([node]);
-        let column = document.parent(node).filter(is_alone).unwrap_or(node);
+        let column = document
+            .parent(node)
+            .filter(|cell| document.tag(node) == Tag::Pre && is_alone(cell))
+            .unwrap_or(node);
         let beside = [next_element(document, column), previous_element(document, column)];
         let is_listing =
             document.tag(node) == Tag::Pre && near(document, node, Tag::Code).is_some();

@@ -123,8 +123,7 @@ impl Writer<'_> {
 
 fn is_arrow_to_top(document: &Document, link: NodeId) -> bool {
     let label = near(document, link, Tag::Img).and_then(|image| document.attr(image, "alt"));
-    label
-        .is_some_and(|label| ["top", "back to top"].iter().any(|it| label.eq_ignore_ascii_case(it)))
+    label.is_some_and(|label| label == "top" || label.eq_ignore_ascii_case("back to top"))
 }
 
 fn is_autolink(url: &str) -> bool {

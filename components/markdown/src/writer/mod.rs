@@ -21,7 +21,7 @@ use crate::bytes::is_blank;
 use crate::join::Joiner;
 use crate::output::{Block, Container, Mark, Output};
 use crate::traits::{self, Traits};
-use crate::tree::{is_bare, number, text_is};
+use crate::tree::{elements, is_bare, number, text_is};
 use crate::visibility::is_invisible_with;
 use crate::{Options, math};
 
@@ -271,7 +271,11 @@ impl<'a> Writer<'a> {
                 let level = number(document, node, "aria-level").unwrap_or(2);
                 self.heading(node, Some(level.clamp(1, 6) as u8));
             }
-            Div if traits.has(traits::PAGE_TITLE) => self.heading(node, Some(1)),
+            Div if traits.has(traits::PAGE_TITLE)
+                && elements(document, node).all(|it| document.has_class(it, "title")) =>
+            {
+                self.heading(node, Some(1))
+            }
             Span if traits.has(traits::CODE_SPAN) && code::holds_only_text(document, node) => {
                 return self.code(node, traits);
             }

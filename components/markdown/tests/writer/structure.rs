@@ -73,7 +73,10 @@ fn callouts_and_captions_are_kept() {
             "> **Note**\n>\n> a",
         ),
         ("<div class=note><div class=label>Note</div><p>a</div>", "> **Note**\n>\n> a"),
-        ("<div class=headertitle><div>T</div></div><a href=#h><img alt=top src=u></a>", "# T"),
+        (
+            "<div class=headertitle><div class=title>T</div></div><a href=#h><img alt=top src=u></a>",
+            "# T",
+        ),
         ("<div class='alert alert-warning'>a</div>", "> [!WARNING]\n>\n> a"),
         ("<figure><img src=/i><figcaption>a</figcaption></figure>", "![](https://a.test/i)\n\na"),
     ]);

@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use sitesheaf_html::Tag;
 
 use super::genres::LONGEST_INTRODUCTION;
-use super::outline::Amount;
+use super::outline::{Amount, Outline};
 use super::roles::{self, Role};
 use super::survey::Survey;
 use crate::landmarks::Landmarks;
@@ -58,7 +58,8 @@ pub fn keep_whole(survey: &Survey, page: &Landmarks, kept: &mut [bool]) {
     };
     // Nearly every site that has clutter also describes its pages for search engines.
     let is_bare = page.meta(&["og:title", "twitter:card", "description"]).is_none();
-    let of_text = is_bare.then(|| own.clone().rfind(is_paragraph)).flatten();
+    let of_text = is_bare.then(|| end_of_column(outline, kept)).flatten();
+    let of_text = of_text.and_then(|end| own.clone().filter(|run| *run < end).rfind(is_paragraph));
     let Some(end) = end.max(of_text) else { return };
     // Doxygen's title is no heading.
     let is_title = |run: usize| {
@@ -71,6 +72,13 @@ pub fn keep_whole(survey: &Survey, page: &Landmarks, kept: &mut [bool]) {
         let has_words = linked == 0 || text - linked > linked.max(MOST_MARKS);
         kept[run] |= has_words || is_entry(&run) || block(run).tag == Tag::Dd;
     }
+}
+
+/// The position past the runs of the innermost block that holds all that is kept.
+fn end_of_column(outline: &Outline, kept: &[bool]) -> Option<usize> {
+    let (first, last) = (kept.iter().position(|it| *it)?, kept.iter().rposition(|it| *it)?);
+    let mut around = outline.above(outline.runs[last].block).map(|it| &outline.blocks[it].runs);
+    Some(around.find(|runs| runs.start <= first).map_or(kept.len(), |runs| runs.end))
 }
 
 /// A book's or a chapter's own page may be little but its heading and its table of contents.

@@ -63,6 +63,8 @@ fn by_markup(document: &Document, node: NodeId, tag: Tag, id_is_prose: impl Fn()
             "navigation" | "contentinfo" | "dialog" | "alertdialog" | "search" | "menu" | "menubar",
         ) => Role::Frame,
         ("role", "banner" | "complementary" | "toolbar") => Role::Furniture,
+        // Doxygen's banner.
+        ("id", "projectlogo" | "projectalign" | "projectname" | "MSearchBox") => Role::Frame,
         ("itemprop", "articleBody") => Role::Body,
         ("id", _) if value.contains([' ', '/', '(']) => Role::Unknown,
         ("class" | "id", _) => (names::of(document, value).map(of_name).max())
@@ -128,7 +130,7 @@ fn of_words(name: Name) -> Role {
 const VOCABULARY: &[(Word, &[&str])] = &[
     (Word::Frame, &[
         "navbar", "megamenu", "submenu", "breadcrumb", "breadcrumbs", "cookie", "consent", "gdpr",
-        "minicart", "offcanvas", "navheader", "navfooter", "titlearea",
+        "minicart", "offcanvas", "navheader", "navfooter",
     ]),
     (Word::Control, &["share", "sharing", "skip", "helpful", "pagination"]),
     (Word::Furniture, &[

@@ -122,6 +122,16 @@ fn a_bare_page_keeps_its_last_entries() {
 }
 
 #[test]
+fn a_bare_page_gains_nothing_from_outside_its_column() {
+    let wrappers: String = ('a'..='j').map(|name| format!("<div class=x{name}>")).collect();
+    let (menu, closed) = ("<li><a href=/x>Drop</a>".repeat(40), "</div>".repeat(10));
+    let end =
+        "<div class=bottom><p>Drop Ltd, Leeds<p>Copyright 2024 Drop. All rights reserved.</div>";
+    let page = format!("<ul>{menu}</ul>{wrappers}<h1>Keep</h1>{}{closed}{end}", prose());
+    assert_chosen(&with_sentences(&page, SENTENCES[0]));
+}
+
+#[test]
 fn a_declaration_above_the_text_stays() {
     assert_whole(&format!("<div><a href=/s>Source</a></div><pre>Keep()</pre>{}", prose()));
 }

@@ -97,14 +97,13 @@ fn cell_url(cell: &str, resolver: &mut Resolver) -> Option<String> {
 
 /// How surely a cell names the column of pages: 2 for `URL`, 1 for `Image URL`, else 0.
 fn naming(cell: &str) -> usize {
-    let names = ["url", "uri", "loc", "link", "address", "page", "href", "permalink", "website"];
+    let names = ["url", "uri", "loc", "link", "page", "href", "permalink", "website"];
     let cell = clean(cell).to_lowercase();
     let words: Vec<_> = cell.split(|c: char| !c.is_alphanumeric()).collect();
-    let is_name = |word: &&&str| {
-        names.iter().any(|name| matches!(word.strip_prefix(name), Some("" | "s" | "es")))
-    };
-    let known = words.iter().filter(is_name).count();
+    let known = words.iter().filter(|word| names.contains(&word.trim_end_matches('s'))).count();
     match known {
+        // With another word, it is an IP's or a street's.
+        _ if matches!(words[..], ["address" | "addresses"]) => 1,
         _ if known == 0 || words.len() > 4 || cell.contains('/') => 0,
         _ if words.iter().any(|word| ["a", "no", "not"].contains(word)) => 0,
         _ if known == words.len() => 2,

@@ -27,6 +27,7 @@ fn untidy_lists_equal_the_clean_one() {
         "@/1,2024-01-31\n@/2,2024-02-01",
         "\"One, two\",@/1\nThree,@/2",
         "url,hits\n@/1,5\n@/2",
+        "Domain,IP Address\n@/1,10.0.0.1\n@/2,10.0.0.2",
         "@/1,200\n@/2,404",
         "Source,Address\n@/a,@/1\n@/b,@/2",
     ] {
