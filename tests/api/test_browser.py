@@ -140,18 +140,18 @@ def test_shadow_trees_are_watched_and_waited_for(sheaf, site):
 
 
 def test_what_a_style_sheet_hides_is_left_out_unless_a_click_may_unfold_it(sheaf, site):
-    blurb = "The kettle holds two litres, boils them in three minutes, and switches itself off when it is lifted."
-    care = "Descale it each month with vinegar or citric acid, rinse it twice, and never put the base in water."
+    blurb, care = "It boils two litres in three minutes. " * 3, "Descale it with vinegar. " * 5
     site.pages["/"] = article(
         "Kettle",
-        "<style>.x1, .x2, .x3, .x4, .x5 { display: none }</style>"
-        f"<p>It costs 30 euros. <span class=x1>Sold out.</span><p>{blurb}<div class=x2>{blurb}</div>"
-        f"<div class=x3>{care}</div><ul><li>Steel<li class=x4>Glass</ul>"
-        "<p>Warranty<div class=x5>Two years.</div><p>Returns<div class=x5>Thirty days.</div>",
+        "<style>.x, .form-error { display: none }</style>"
+        f"<p>It costs 30 euros. <span class=x>Sold out!</span><p>{blurb}<div class=x>{blurb}</div>"
+        f"<div class=x>{care}</div><p class=form-error>Try again.<p class=x>Two years of warranty.",
     )
+    site.pages["/form"] = article("Rooms", "<form><input name=children></form>")
     page = sheaf.run("convert", site.url(), "--render=always")
-    assert "Sold out" not in page and page.count(blurb) == 1
-    assert all(it in page for it in [care, "Glass", "Two years.", "Thirty days."])
+    assert "Sold out" not in page and "Try again" not in page and page.count("It boils") == 3
+    assert "Descale" in page and "Two years" in page
+    assert "# Rooms" in sheaf.run("convert", site.url("/form"), "--render=always")
 
 
 def test_a_pages_own_token_and_cookies_work_beside_the_users(sheaf, site):

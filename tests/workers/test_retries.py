@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from loopback import Reply, article
 from test_workers import fill, job
 
@@ -52,8 +53,31 @@ def test_a_sitemap_is_read_again(sheaf, site, start_redis):
     site.sitemap(["/p/0"])
     site.pages["/a.xml"] = site.pages["/sitemap.xml"]
     words = ["bulk", site.url("/index.xml"), *job(start_redis().url), "--retries=0", "--resume"]
-    words += ["--lease-secs=1", "--out=out"]
+    words += ["--lease-secs=600", "--out=out"]
+    assert "1 saved" in sheaf.run(*words)
+    site.pages["/index.xml"] = [DOWN, site.pages["/index.xml"]]
     assert "1 saved" in sheaf.run(*words)
     site.pages["/b.xml"] = whole
     assert "3 saved" in sheaf.run(*words, "--strict")
     assert len(site.hits("/p/")) == len(sheaf.files("out")) == 3
+
+
+@pytest.mark.parametrize("sink", ["pages.jsonl", "pages.csv"])
+def test_a_file_gets_each_page_once_in_whatever_order(sheaf, site, sink):
+    fill(site, 4)
+    site.pages["/p/1"] = [DOWN, site.pages["/p/1"]]
+    words = ["bulk", site.url(), *job("sqlite:jobs.db"), "--retries=0", "--no-shuffle", "--resume"]
+    for _ in range(3):
+        sheaf.run(*words, "--sink", sink)
+    text = (sheaf.folder / sink).read_text()
+    assert [text.count(f"# /p/{n}") for n in range(4)] == [1] * 4
+
+
+def test_retries_end_at_the_page_limit(sheaf, site):
+    site.add(6)
+    healthy = dict(site.pages)
+    site.pages |= {f"/p/{n}": DOWN for n in range(5)}
+    words = ["crawl", site.url(), *job("sqlite:jobs.db"), "--retries=0", "--max-pages=4"]
+    assert "2 saved, 5 failed" in sheaf.run(*words, "--out=out")
+    site.pages = healthy
+    assert "4 saved" in sheaf.run(*words, "--out=out", "--resume")

@@ -6,9 +6,10 @@ import pymongo
 import pytest
 import stored
 from bson import json_util
+from loopback import Reply
 
 
-@pytest.fixture(params=["sqlite", "redis", "mongodb"])
+@pytest.fixture(params=["sqlite", "redis", "mongodb-1", "mongodb-2"])
 def old(request, site, tmp_path):
     """A store's URL, and what gives it a later format."""
     if request.param == "sqlite":
@@ -23,12 +24,12 @@ def old(request, site, tmp_path):
     url = f"{request.getfixturevalue('mongod')}/{tmp_path.name}"
     state = pymongo.MongoClient(url).get_database().sheaf_state
     state.insert_many(
-        map(json_util.loads, stored.read("shared-mongodb-1.jsonl", site).splitlines())
+        map(json_util.loads, stored.read(f"shared-{request.param}.jsonl", site).splitlines())
     )
     return url, lambda: state.update_one({"part": "store"}, {"$set": {"text": "9"}})
 
 
-def test_a_job_of_format_1_resumes_and_a_later_one_is_refused(sheaf, site, old):
+def test_a_job_of_each_format_resumes_and_a_later_one_is_refused(sheaf, site, old):
     site.add(4)
     job = ["--state", old[0], "--name=job"]
     assert "4 saved" in sheaf.run("worker", *job)
@@ -38,3 +39,13 @@ def test_a_job_of_format_1_resumes_and_a_later_one_is_refused(sheaf, site, old):
     assert titles == [f"# Page /p/{n}" for n in range(4)]
     old[1]()
     assert "format version 9" in sheaf.run("status", *job, code=1)
+
+
+def test_its_failures_are_tried_again(sheaf, site, old):
+    site.add(4)
+    site.pages["/p/3"] = [Reply(status=404), site.pages["/p/3"]]
+    job = ["--state", old[0], "--name=job"]
+    assert "3 saved, 1 failed" in sheaf.run("worker", *job)
+    assert "4 saved" in sheaf.run(
+        "bulk", site.url("/sitemap.xml"), "--no-shuffle", *job, "--resume"
+    )

@@ -62,23 +62,25 @@
   },
 
   // Of those, the notices for another state, such as "Sold out", and the copies for another screen. The
-  // rest may be what a click unfolds: anything long, a part of a list or table, or one of several alike.
+  // rest may be what a click unfolds.
   unmeant() {
-    const hidden = document.body ? [...this.undisplayed(document.body)] : [];
+    const names = /(^|[\s_-])(error|invalid|success|loading|spinner|toast|sold-?out|out-of-stock)\b/i;
+    const words = /^(soldout|outofstock|instock|loading|noresults?(found)?|addedto(cart|bag|basket))\W*$/;
     const letters = (text) => text.replace(/\s+/g, "").toLowerCase();
-    const kinds = Map.groupBy(hidden, (it) => `${it.localName} ${it.className}`);
-    const isAlone = (it) => kinds.get(`${it.localName} ${it.className}`).length === 1;
     const isNotice = (it) =>
-      letters(it.textContent).length <= 80 &&
-      !it.matches("li, tr, td, th, dd, dt, pre, code, :has(li, td, dd, pre, h1, h2, h3, h4)") &&
-      !/more|rest|full|extra|answer|detail|desc|spec|note|tab|panel/i.test(`${it.id} ${it.className}`) &&
-      isAlone(it);
+      (names.test(`${it.id} ${it.className}`) || words.test(letters(it.textContent))) &&
+      !it.closest("pre, code, [role=tabpanel]");
     let shown;
-    const isCopy = (it, nth) =>
-      nth < 200 &&
-      letters(it.textContent).length > 80 &&
-      (shown ??= letters(document.body.innerText)).includes(letters(it.textContent));
-    return hidden.filter((it, nth) => isNotice(it) || isCopy(it, nth));
+    const isCopy = (it) => (shown ??= letters(document.body.innerText)).includes(letters(it.textContent));
+    try {
+      const isLong = (it) => letters(it.textContent).length > 80;
+      return [...this.undisplayed(document.body)].filter((it, nth) =>
+        isLong(it) ? nth < 200 && isCopy(it) : isNotice(it),
+      );
+    } catch {
+      // A form's field named `children` or `matches` hides that property.
+      return [];
+    }
   },
 
   // The document as it is shown: with open shadow trees in place, without `<noscript>`, and with `hidden`

@@ -126,11 +126,7 @@ impl<'a> Curator<'a> {
                 }
                 if is_finished {
                     self.finish().await?;
-                    store.mark(&key, CURATED, Some("")).await?;
-                    return store
-                        .hold(&key, Holder { length: Duration::ZERO, ..holder })
-                        .await
-                        .map(drop);
+                    return store.mark(&key, CURATED, Some("")).await;
                 }
             }
             tokio::time::sleep(INTERVAL).await;

@@ -138,7 +138,8 @@ impl SharedJob {
         while let tasks @ [_, ..] = &*store.lease(Room::of(BATCH)).await? {
             let outcomes: Arc<[_]> =
                 self.outcomes(&mut spool, tasks, page_sink.as_deref(), &templates).await?.into();
-            is_finished &= outcomes.len() == tasks.len();
+            // A crawl may reach its limit before it comes back to an earlier failure.
+            is_finished &= is_crawl || outcomes.len() == tasks.len();
             for sink in failures.as_deref().into_iter().chain([&store as &dyn Sink]) {
                 sink.write(outcomes.clone()).await?;
             }

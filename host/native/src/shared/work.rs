@@ -140,9 +140,11 @@ impl Worker {
             }
         };
         tokio::select! {
-            worked = async { tokio::try_join!(shift.run(self.stop.clone()), curating) } => worked.map(drop),
-            traded = trading => traded,
+            worked = async { tokio::try_join!(shift.run(self.stop.clone()), curating) } => drop(worked?),
+            traded = trading => return traded,
         }
+        // A resume may want to list or curate again at once.
+        shift.store.hold(&key, Holder { length: Duration::ZERO, ..shift.holder }).await.map(drop)
     }
 
     async fn equip(
@@ -200,6 +202,11 @@ impl Duties for Hand<'_> {
         let mut listing = Listing::new(&job.selection, None)?;
         let report = match self.scraper.list(inputs, &mut listing).await {
             Ok(report) => report,
+            // A job that fails is begun anew, so one that has URLs goes on with those.
+            Err(fatal) if shift.status().await?.admitted > 0 => {
+                shift.client.warn(fatal.to_string());
+                return shift.store.mark(shift.job, UNREAD, Some("1")).await;
+            }
             Err(fatal) => {
                 return shift
                     .store

@@ -1,11 +1,13 @@
 //! JSON Lines and CSV sinks. They are only ever added to, since other jobs may share them.
 
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use sitesheaf_engine::Fatal;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Columns, Item, Target, cell};
 use crate::folder::views::ledger::as_text;
@@ -19,6 +21,9 @@ pub struct TextFile {
     /// Where the part of the file starts that a killed run may have written without recording it.
     /// Results are held against it, until one differs.
     unrecorded: Option<u64>,
+    /// After one has, where the other rows of that part start, by the hashes of their first lines. An export
+    /// meets its results in another order once failures have been retried.
+    out_of_order: HashMap<u64, u64>,
 }
 
 impl TextFile {
@@ -46,6 +51,7 @@ impl TextFile {
             out: BufWriter::with_capacity(64 << 10, file),
             columns,
             unrecorded,
+            out_of_order: HashMap::new(),
         })
     }
 
@@ -57,23 +63,46 @@ impl TextFile {
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let Some(start) = self.unrecorded.take() else { return self.out.write_all(bytes) };
-        let (mut file, mut there) = (self.out.get_ref(), Vec::new());
-        file.seek(SeekFrom::Start(start))?;
-        file.take(bytes.len() as u64).read_to_end(&mut there)?;
-        if there == bytes {
-            self.unrecorded = Some(start + bytes.len() as u64);
+        if let Some(start) = self.unrecorded.take() {
+            let there = self.read(start, bytes.len())?;
+            if there == bytes {
+                self.unrecorded = Some(start + bytes.len() as u64);
+                return Ok(());
+            }
+            if let Some(rest) = bytes.strip_prefix(&*there).filter(|_| !there.is_empty()) {
+                return self.out.write_all(rest);
+            }
+            self.note_rows(start)?;
+            let last = self.read(self.out.get_ref().metadata()?.len().saturating_sub(1), 1)?;
+            self.out.write_all(if matches!(last[..], [] | [b'\n']) { b"" } else { b"\n" })?;
+        }
+        let first_line = || bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
+        if !self.out_of_order.is_empty()
+            && let Some(start) = self.out_of_order.remove(&xxh3_64(first_line()))
+            && self.read(start, bytes.len())? == bytes
+        {
             return Ok(());
         }
-        if let Some(rest) = bytes.strip_prefix(&*there).filter(|_| !there.is_empty()) {
-            return self.out.write_all(rest);
-        }
-        let mut last = *b"\n";
-        if file.metadata()?.len() > 0 {
-            file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last))?;
-        }
-        self.out.write_all(if last == *b"\n" { b"" } else { b"\n" })?;
         self.out.write_all(bytes)
+    }
+
+    fn read(&self, start: u64, length: usize) -> io::Result<Vec<u8>> {
+        let (mut file, mut bytes) = (self.out.get_ref(), Vec::new());
+        file.seek(SeekFrom::Start(start))?;
+        file.take(length as u64).read_to_end(&mut bytes).map(|_| bytes)
+    }
+
+    fn note_rows(&mut self, mut start: u64) -> io::Result<()> {
+        let mut file = self.out.get_ref();
+        file.seek(SeekFrom::Start(start))?;
+        for line in BufReader::new(file).split(b'\n') {
+            let line = line?;
+            if ["{", "http", "\"http"].iter().any(|it| line.starts_with(it.as_bytes())) {
+                self.out_of_order.entry(xxh3_64(&line)).or_insert(start);
+            }
+            start += line.len() as u64 + 1;
+        }
+        Ok(())
     }
 }
 
