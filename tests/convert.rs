@@ -41,7 +41,9 @@ fn a_folder_is_mirrored_and_one_bad_page_does_not_end_it() {
     }
     dir.write("site/empty.html", "");
     dir.write("site/style.css", "p {}");
-    dir.run("sheaf convert site --out out").exits(0).says("empty.html").says("3 saved, 1 failed");
+    dir.write("site/guide", article("Guide", ""));
+    let ran = dir.run("sheaf convert site --out out").exits(0);
+    ran.says("empty.html").says("3 saved, 1 failed").says("left out 1 file");
     for (file, name) in [("a.md", "a.htm"), ("a.html.md", "a.html"), ("deep/b.md", "deep/b.HTML")] {
         assert!(dir.read(&format!("out/{file}")).starts_with(&format!("# {name}\n")));
     }

@@ -204,6 +204,7 @@ impl Converter {
             }
         }
         say(format_args!("{}: {saved} saved, {failed} failed", counted(saved + failed, "page")));
+        warn_of_unnamed_pages(folder);
         (saved > 0)
             .then_some(failed)
             .ok_or_else(|| anyhow!("no page in {} was saved", folder.display()))
@@ -230,5 +231,23 @@ impl Converter {
             let _ = fs::remove_file(&path);
             file_error(&path, error)
         })
+    }
+}
+
+/// wget names files for their URLs, such as `guide` and `view.php?id=1`, unless it is given `-E`.
+fn warn_of_unnamed_pages(folder: &Path) {
+    let is_shown = |it: &walkdir::DirEntry| {
+        it.depth() == 0 || !it.file_name().to_string_lossy().starts_with('.')
+    };
+    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(is_shown).flatten();
+    let may_be_page =
+        |name: &str| !name.contains('.') || name.contains(".php") && !name.ends_with(".html");
+    let mut files = entries
+        .filter(|it| it.file_type().is_file() && may_be_page(&it.file_name().to_string_lossy()));
+    if let Some(first) = files.next() {
+        let (count, first) = (counted(1 + files.count() as u64, "file"), first.path().display());
+        say(format_args!(
+            "warning: left out {count} with no page's ending, such as {first}: add .html to those that are pages"
+        ));
     }
 }
