@@ -154,6 +154,18 @@ fn traps_end_and_are_named() {
 }
 
 #[test]
+fn versions_with_one_front_page_frames_and_next_pages_are_followed() {
+    let site = Server::site(0, |request| match request.path.as_str() {
+        "/" => Reply::html("<p>Manuals</p><iframe src=/all></iframe>"),
+        "/all" => Reply::html("<link rel=next href=/more><p>First <a href=/all>page</a>"),
+        "/more" => linking("Versions", (0..30).map(|n| format!("/1.{n}/"))),
+        path if path.ends_with('/') => linking("Welcome", ["install"]),
+        path => Reply::page(path),
+    });
+    Scratch::new().run(&format!("sheaf crawl {} --out out", site.base)).exits(0).says("63 saved");
+}
+
+#[test]
 fn a_list_ends_when_it_only_counts_on() {
     for (item, pages) in [("", 2_099), ("Item", 2_200)] {
         let site = Server::site(0, move |request| {

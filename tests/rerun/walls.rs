@@ -98,6 +98,23 @@ fn a_notice_of_maintenance_at_the_seed_removes_nothing() {
 }
 
 #[test]
+fn a_notice_with_a_link_removes_nothing_from_a_larger_site() {
+    for place in PLACES {
+        let site = Server::site(0, |Request { path, repeats, .. }| match (&**path, repeats) {
+            ("/", 0) => linking("Home", (0..12).map(|n| format!("/{n}"))),
+            ("/", _) => linking("Back soon", ["/contact"]),
+            (path, _) => Reply::page(path),
+        });
+        let dir = Scratch::new();
+        let command = format!("sheaf crawl {} --out out --track-changes {place}", site.base);
+        dir.run(&command).exits(0);
+        for _ in 0..2 {
+            dir.run(&command).exits(0).says("0 removed").says("did not reach: 12");
+        }
+    }
+}
+
+#[test]
 fn pages_that_all_have_one_title_have_not_moved_to_the_sign_in() {
     let site = Server::site(3, |Request { path, repeats, .. }| match (&**path, repeats) {
         ("/p/1" | "/p/2", 1..) => Reply::redirect("/p/0"),

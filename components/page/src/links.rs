@@ -18,12 +18,20 @@ pub fn collect(page: &Landmarks) -> Vec<Link> {
     // By each URL's hash, which spares a second copy of it.
     let mut positions = HashMap::<u64, usize, _>::with_hasher(Xxh64Builder::new(0));
     let joiner = page.base.as_ref().map(Joiner::new);
-    let found = document.descendants(document.root()).filter_map(|node| {
-        let name = match document.tag(node) {
-            Tag::A | Tag::Area => "href",
-            Tag::Frame => "src",
-            _ => return None,
-        };
+    let tagged = |tags: &'static [Tag]| {
+        document
+            .descendants(document.root())
+            .filter(move |&node| tags.contains(&document.tag(node)))
+    };
+    let is_next = |&link: &NodeId| {
+        document.attr(link, "rel").is_some_and(|rel| rel.eq_ignore_ascii_case("next"))
+    };
+    let mut own = tagged(&[Tag::A, Tag::Area, Tag::Frame]).peekable();
+    // Beside other links, frames are mostly adverts and players.
+    let frames = own.peek().is_none().then(|| tagged(&[Tag::Iframe])).into_iter().flatten();
+    let found = own.chain(frames).chain(page.all(Tag::Link).filter(is_next)).filter_map(|node| {
+        let name =
+            if matches!(document.tag(node), Tag::Frame | Tag::Iframe) { "src" } else { "href" };
         let reference = document.attr(node, name)?;
         let Some(joiner) = &joiner else {
             return Some((page.resolve(&reference)?.into(), Some(node)));

@@ -2,12 +2,14 @@
 //! A frontier applies them to the links of each page that it acknowledges.
 
 mod calendar;
+mod collapse;
 mod repetition;
 mod scope;
 mod traps;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::collapse::has_collapsed;
 pub use self::scope::{Scope, file_ending};
 pub use self::traps::{Judge, Trap, Traps};
 use crate::page::Link;

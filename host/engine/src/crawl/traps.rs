@@ -107,7 +107,13 @@ impl Traps {
         };
         let is_copy = count(&hash) > 1 && {
             add_links(&mut hash, page, |to| to.split('?').next() != url.as_str().split('?').next());
-            count(&hash) >= MAX_COPIES
+            let copies = count(&hash);
+            // The versions of a manual may have one front page, and it cannot lead on for ever.
+            hash.update(&url.path().split('/').count().to_le_bytes());
+            let is_one_level = count(&hash) == copies;
+            let may_have_id = url.query().is_some()
+                || url.path().split(['/', ';', '=', '(', ')']).any(looks_random);
+            copies >= MAX_COPIES && (may_have_id || !is_one_level)
         };
         let is_copy =
             is_copy || without_page_number(page).is_some_and(|it| count(&it) >= MAX_EMPTY_PAGES);

@@ -2,6 +2,7 @@
 //! This is where a round learns which URLs it wants, and which it can tell are gone.
 
 use rusqlite::{Connection, Result};
+use sitesheaf_engine::crawl::has_collapsed;
 use sitesheaf_engine::{Failure, Fatal};
 
 use super::files::Files;
@@ -132,12 +133,16 @@ pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<u64, F
          OR EXISTS (SELECT 1 FROM failures JOIN urls USING (number) JOIN found USING (url)
                     WHERE NOT ({HID_NO_LINKS}) OR depth = 0 AND NOT (error GLOB 'duplicate of *' AND {SAW_MOST}))"
     );
+    let count = |query: &str| state::count(db, query).sql();
+    let pages = "SELECT count(*) FROM pages JOIN urls USING (number) WHERE";
+    let (found, missed) =
+        (count(&format!("{pages} wanted"))?, count(&format!("{pages} NOT wanted"))?);
     if job.record.partial
         || job.record.unread_sitemaps > 0
-        || state::count(db, &blind_spots).sql()? > 0
+        || job.crawl().is_some() && has_collapsed(found, missed)
+        || count(&blind_spots)? > 0
     {
-        let kept = "SELECT count(*) FROM pages JOIN urls USING (number) WHERE NOT wanted";
-        return state::count(db, kept).sql();
+        return Ok(missed);
     }
     let absent = "SELECT number, url FROM urls LEFT JOIN failures USING (number) WHERE NOT wanted AND error IS NOT ?";
     let mut absent = db.prepare(absent).sql()?;

@@ -3,6 +3,7 @@
 use std::pin::pin;
 
 use futures::TryStreamExt;
+use sitesheaf_engine::crawl::has_collapsed;
 use sitesheaf_engine::shared::{Record, Status, mark};
 use sitesheaf_engine::{Failure, Fatal};
 
@@ -38,13 +39,17 @@ impl SharedJob {
     }
 
     /// Whether a crawl has other seeds or another scope than the round before, or seeds that now lead
-    /// nowhere. Those may be showing a sign-in or a notice of maintenance, round after round.
+    /// nowhere or hardly anywhere. Those may be showing a sign-in or a notice of maintenance, round after round.
     async fn strays_from_earlier(&self, job: &Job, status: &Status) -> Result<bool, Fatal> {
         let Some(earlier) = self.earlier() else { return Ok(false) };
         let (spec, before) =
             (earlier.find_spec().await?, earlier.store.jobs.status(&earlier.key()).await?);
         let leads_nowhere = |round: &Status| round.admitted <= job.sources.len() as u64;
-        Ok(spec.is_some_and(|it| it.job.sources != job.sources || it.job.crawl() != job.crawl())
+        let had =
+            before.as_ref().map_or(0, |it| it.saved) + earlier.kept_count().await?.unwrap_or(0);
+        Ok(has_collapsed(status.saved, had.saturating_sub(status.saved + status.failed))
+            || spec
+                .is_some_and(|it| it.job.sources != job.sources || it.job.crawl() != job.crawl())
             || leads_nowhere(status)
                 && before.is_some_and(|it| leads_nowhere(&it) || it.saved > 2 * status.saved))
     }

@@ -106,12 +106,17 @@ impl SharedJob {
         kept.chain(self.records(true, 0))
     }
 
+    /// How many pages it kept from earlier rounds, once it has taken them over.
+    pub(super) async fn kept_count(&self) -> Result<Option<u64>, Fatal> {
+        Ok(self.store.jobs.get(&self.key(), KEPT).await?.and_then(|it| it.parse().ok()))
+    }
+
     /// Takes over what this finished round still needs of the one before, and deletes that.
     pub(super) async fn absorb_earlier(&self) -> Result<(), Fatal> {
         let (Some(earlier), store, key) = (self.earlier(), &self.store.jobs, self.key()) else {
             return Ok(());
         };
-        if store.get(&key, KEPT).await?.is_none() {
+        if self.kept_count().await?.is_none() {
             let (findings, mut count) = (Findings::of(self).await?, 0);
             let mut pages = pin!(earlier.pages());
             while let Some(records) = pages.try_next().await? {
