@@ -167,7 +167,7 @@ fn versions_with_one_front_page_frames_and_next_pages_are_followed() {
 
 #[test]
 fn a_list_ends_when_it_only_counts_on() {
-    for (item, pages) in [("", 2_099), ("Item", 2_200)] {
+    for (item, pages) in [("", 2_099), ("Item", 2_199)] {
         let site = Server::site(0, move |request| {
             let n: usize = request.path.trim_start_matches("/list?page=").parse().unwrap_or(0);
             let row = if item.is_empty() { String::new() } else { format!("{item} {}", 7 * n) };
