@@ -57,6 +57,11 @@ fn sinks_go_along_with_their_folder() {
             assert_eq!(dir.json_lines(sink).len(), lines, "{sink}");
         }
     }
+    dir.write("other/by.jsonl", "{}\n");
+    dir.run("cp -R copy/out other").exits(0);
+    site.set("/a", "other");
+    dir.run("sheaf bulk --out other/out --track-changes").exits(0);
+    assert_eq!(dir.read("other/by.jsonl"), "{}\n");
     assert!(!dir.path("old").exists());
     assert_eq!(dir.json_lines("new/by.jsonl").len(), 3);
 }
