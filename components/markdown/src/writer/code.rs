@@ -278,10 +278,6 @@ fn stands_alone(document: &Document, node: NodeId) -> bool {
         && parts(document.next_sibling(node))
 }
 
-pub fn holds_only_text(document: &Document, node: NodeId) -> bool {
-    document.children(node).all(|child| !document.is_element(child))
-}
-
 fn holds_only_numbers(document: &Document, node: NodeId) -> bool {
     let numeric = |c: char| c.is_ascii_digit() || c.is_whitespace() || matches!(c, '.' | ':' | '|');
     document.descendants(node).all(|below| document.text(below).chars().all(numeric))

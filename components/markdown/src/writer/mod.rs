@@ -276,7 +276,7 @@ impl<'a> Writer<'a> {
             {
                 self.heading(node, Some(1))
             }
-            Span if traits.has(traits::CODE_SPAN) && code::holds_only_text(document, node) => {
+            Span if traits.has(traits::CODE_SPAN) && elements(document, node).next().is_none() => {
                 return self.code(node, traits);
             }
             Img => self.image(node),

@@ -181,6 +181,10 @@ impl Converter {
             let ending = path.extension().unwrap_or_default();
             PAGE_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it)) && !path.is_dir()
         };
+        let mut unnamed = Vec::new();
+        let entries = entries.inspect(|entry| {
+            unnamed.extend(entry.iter().filter(|it| may_be_unnamed_page(it)).cloned());
+        });
         let pages = entries.filter(|entry| entry.as_ref().ok().is_none_or(|it| is_page(it.path())));
         let conversions = pages.map(|entry| async {
             let path = entry?.into_path();
@@ -204,7 +208,13 @@ impl Converter {
             }
         }
         say(format_args!("{}: {saved} saved, {failed} failed", counted(saved + failed, "page")));
-        warn_of_unnamed_pages(folder);
+        drop(conversions);
+        if let Some(first) = unnamed.first() {
+            let (count, first) = (counted(unnamed.len() as u64, "file"), first.path().display());
+            say(format_args!(
+                "warning: left out {count} with no page's ending, such as {first}: add .html to those that are pages"
+            ));
+        }
         (saved > 0)
             .then_some(failed)
             .ok_or_else(|| anyhow!("no page in {} was saved", folder.display()))
@@ -235,19 +245,10 @@ impl Converter {
 }
 
 /// wget names files for their URLs, such as `guide` and `view.php?id=1`, unless it is given `-E`.
-fn warn_of_unnamed_pages(folder: &Path) {
-    let is_shown = |it: &walkdir::DirEntry| {
-        it.depth() == 0 || !it.file_name().to_string_lossy().starts_with('.')
-    };
-    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(is_shown).flatten();
-    let may_be_page =
-        |name: &str| !name.contains('.') || name.contains(".php") && !name.ends_with(".html");
-    let mut files = entries
-        .filter(|it| it.file_type().is_file() && may_be_page(&it.file_name().to_string_lossy()));
-    if let Some(first) = files.next() {
-        let (count, first) = (counted(1 + files.count() as u64, "file"), first.path().display());
-        say(format_args!(
-            "warning: left out {count} with no page's ending, such as {first}: add .html to those that are pages"
-        ));
-    }
+fn may_be_unnamed_page(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let mut below_root = entry.path().iter().rev().take(entry.depth());
+    entry.file_type().is_file()
+        && (!name.contains('.') || name.contains(".php") && !name.ends_with(".html"))
+        && !below_root.any(|part| part.as_encoded_bytes().starts_with(b"."))
 }

@@ -69,16 +69,18 @@ impl<T: Sqlite> SqlStore<T> {
     /// Makes the tables if they are missing.
     pub async fn open(db: T, clock: Arc<dyn Clock>) -> Result<Self, Fatal> {
         let store = Self { db, clock };
-        let version = store.one("SELECT version FROM sheaf_format", json!([])).await;
-        if let Ok(Some((later,))) = version
+        // The edge opens its store for each request, so the usual case takes one query.
+        let ready = "SELECT version, (SELECT count(*) FROM sheaf_ready_2) FROM sheaf_format";
+        if let Ok(Some((FORMAT, _))) = store.one::<(u64, u64)>(ready, json!([])).await {
+            return Ok(store);
+        }
+        if let Ok(Some((later,))) = store.one("SELECT version FROM sheaf_format", json!([])).await
             && later != FORMAT
         {
             return Err(later_format(later, FORMAT));
         }
-        if store.execute("SELECT * FROM sheaf_ready_2", json!([])).await.is_err() {
-            for statement in TABLES.split("\n\n") {
-                store.execute(statement, json!([])).await?;
-            }
+        for statement in TABLES.split("\n\n") {
+            store.execute(statement, json!([])).await?;
         }
         Ok(store)
     }

@@ -23,11 +23,6 @@ const HID_NO_LINKS: &str = "
         error IN ('blocked by robots.txt', 'http 200 but no content extracted') OR error GLOB 'duplicate of *'
         OR error GLOB 'not html*' OR error GLOB 'out of scope*' OR error GLOB 'private address*')";
 
-/// A seed that redirects or leads nowhere may have met a sign-in or a notice of maintenance, which has
-/// fewer pages than the site behind it.
-const SAW_MOST: &str =
-    "(SELECT total(iif(wanted, 1, -1)) FROM pages JOIN urls USING (number)) >= 0";
-
 /// Adds what the sources list to the round, all or none.
 pub fn admit(db: &Connection, listing: &Listing<'_>, job: &mut Job) -> Result<(), Fatal> {
     let change = db.unchecked_transaction().sql()?;
@@ -127,16 +122,19 @@ pub fn remove_moved(db: &Connection, files: &Files) -> Result<(), Fatal> {
 /// Removes the pages that the round did not come across, if it saw all that there is. Gives how many
 /// it kept because it did not.
 pub fn remove_absent(db: &Connection, files: &Files, job: &Job) -> Result<u64, Fatal> {
-    let blind_spots = format!(
-        "SELECT EXISTS (SELECT 1 FROM found WHERE NOT taken) OR EXISTS (SELECT 1 FROM traps WHERE prunes)
-         OR (SELECT max(depth) FROM found) IS 0 AND NOT {SAW_MOST}
-         OR EXISTS (SELECT 1 FROM failures JOIN urls USING (number) JOIN found USING (url)
-                    WHERE NOT ({HID_NO_LINKS}) OR depth = 0 AND NOT (error GLOB 'duplicate of *' AND {SAW_MOST}))"
-    );
     let count = |query: &str| state::count(db, query).sql();
     let pages = "SELECT count(*) FROM pages JOIN urls USING (number) WHERE";
     let (found, missed) =
         (count(&format!("{pages} wanted"))?, count(&format!("{pages} NOT wanted"))?);
+    // A seed that redirects or leads nowhere may have met a sign-in or a notice of maintenance, which has
+    // fewer pages than the site behind it.
+    let saw_most = found >= missed;
+    let blind_spots = format!(
+        "SELECT EXISTS (SELECT 1 FROM found WHERE NOT taken) OR EXISTS (SELECT 1 FROM traps WHERE prunes)
+         OR (SELECT max(depth) FROM found) IS 0 AND NOT {saw_most}
+         OR EXISTS (SELECT 1 FROM failures JOIN urls USING (number) JOIN found USING (url)
+                    WHERE NOT ({HID_NO_LINKS}) OR depth = 0 AND NOT (error GLOB 'duplicate of *' AND {saw_most}))"
+    );
     if job.record.partial
         || job.record.unread_sitemaps > 0
         || job.crawl().is_some() && has_collapsed(found, missed)
